@@ -1,0 +1,39 @@
+"""The errors that a user can cause. Each message says what to change."""
+
+
+class GaborscopeError(Exception):
+    """The base of our errors. `code` is the `status` of the reply that reports one."""
+
+    code = "error"
+
+
+class UnreadableImageError(GaborscopeError):
+    """The bytes or the array are not a shot."""
+
+    code = "unreadable"
+
+
+class AmbiguousImageError(GaborscopeError):
+    """The file can be read in more than one way."""
+
+    code = "ambiguous"
+
+
+class TooLargeError(GaborscopeError):
+    code = "too_large"
+
+
+class InvalidInputError(GaborscopeError):
+    """An option, a recipe or a data set cannot be used as given."""
+
+    code = "invalid"
+
+
+class NotFoundError(GaborscopeError):
+    """No model or logged shot has that name."""
+
+    code = "not_found"
+
+
+class DamagedArtifactError(GaborscopeError):
+    code = "damaged_model"

@@ -1,0 +1,1 @@
+"""From a shot to a few numbers that a scientist can name."""

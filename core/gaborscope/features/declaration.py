@@ -1,0 +1,20 @@
+"""What a feature is. Replies, sentences, plots and docs all draw on its one declaration."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`meaning` is a noun phrase, such as "the dip's width". A pure number has no `unit`."""
+
+    name: str
+    unit: str
+    meaning: str
+    wording: Callable[[float], str] | None = None
+
+    def describe(self, value: float) -> str:
+        """Return a clause with no capital or full stop, such as "the dip's width is 4.1 px"."""
+        if self.wording:
+            return self.wording(value)
+        return f"{self.meaning} is {value:.3g} {self.unit}".rstrip()

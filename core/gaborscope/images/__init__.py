@@ -1,0 +1,1 @@
+"""Reading files, and camera frames as one shot."""

@@ -1,0 +1,1 @@
+"""Trained models: their tables, their files and their answers."""

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """The folder of real camera files and peers' answers, which we may not redistribute."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data is not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """An empty GABORSCOPE_HOME, so that no test touches the user's own."""
+    monkeypatch.setenv("GABORSCOPE_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("GABORSCOPE_TOKEN", raising=False)
+    return tmp_path / "home"
