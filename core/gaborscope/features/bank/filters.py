@@ -1,0 +1,69 @@
+"""The bank's filters. Each is separable, so filtering is two matrix products.
+
+The matrices also mirror the image at its edges and sample the response on a coarser grid, so
+nothing is padded, and no response is computed only to be thrown away.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from gaborscope.arrays import Array, Plane
+from gaborscope.features.gabor import envelope_gain
+
+Shape = tuple[int, int]
+
+SIGMA_PER_WAVELENGTH = 0.4
+
+
+def blurred(images: Plane, sigma: float, shape: Shape) -> Plane:
+    """Return images (..., rows, columns) under a Gaussian blur, sampled on a grid of `shape`."""
+    down = _blur_matrix(images.shape[-2], shape[0], sigma)
+    across = _blur_matrix(images.shape[-1], shape[1], sigma)
+    return down @ images @ across.T
+
+
+def gabor_responses(image: Plane, wavelength: float, directions: int, shape: Shape) -> Array:
+    """Return the complex responses (directions, *shape) of zero-mean Gabor filters.
+
+    Filter `n` answers to stripes turned by n/directions of a half turn from the horizontal,
+    anticlockwise with row 0 at the top. A bright line gives a positive real part.
+    """
+    sigma = SIGMA_PER_WAVELENGTH * wavelength
+    down, across = _wave_matrices(image.shape, shape, wavelength, directions)
+    # Read as real numbers, the complex matrices take half the arithmetic against a real image.
+    responses: Array = down @ (image @ across.view(np.float32)).view(np.complex64)
+    mean = float(envelope_gain(np.asarray(math.tau / wavelength), sigma))
+    responses.real -= mean * blurred(image, sigma, shape)
+    return responses
+
+
+@lru_cache(maxsize=128)
+def _wave_matrices(
+    source: Shape, target: Shape, wavelength: float, directions: int
+) -> tuple[Array, Array]:
+    sigma, wavenumber = SIGMA_PER_WAVELENGTH * wavelength, math.tau / wavelength
+    angles = np.arange(directions) * math.pi / directions
+    down = [_axis_matrix(source[0], target[0], sigma, k) for k in wavenumber * np.cos(angles)]
+    across = [_axis_matrix(source[1], target[1], sigma, k).T for k in wavenumber * np.sin(angles)]
+    return np.array(down, np.complex64), np.array(across, np.complex64)
+
+
+@lru_cache(maxsize=256)
+def _blur_matrix(source: int, target: int, sigma: float) -> Plane:
+    return _axis_matrix(source, target, sigma, 0.0).real.astype(np.float32)
+
+
+def _axis_matrix(source: int, target: int, sigma: float, wavenumber: float) -> Array:
+    """Return the (target, source) matrix of a one-dimensional Gabor filter.
+
+    A mirrored line is a sum of cosines. Each is split into its two waves, which are weighted by
+    the filter's gain and summed at the centres of the target's pixels.
+    """
+    frequency = np.arange(1 - source, source) * math.pi / source
+    cosines = np.cos(np.outer(frequency, np.arange(source) + 0.5)) / source
+    waves = np.exp(1j * np.outer((np.arange(target) + 0.5) * source / target, frequency))
+    matrix: Array = (waves * envelope_gain(frequency - wavenumber, sigma)) @ cosines
+    # The far tails would become denormal numbers in the products, which are very slow.
+    return matrix.round(9)

@@ -1,0 +1,80 @@
+"""Everything that decides a feature of the filter bank."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from gaborscope.errors import InvalidInputError
+from gaborscope.features.bank.catalogue import Catalogue, catalogue_for
+from gaborscope.features.declaration import Feature
+
+SMALLEST_SIDE = 24
+LARGEST_SIDE = 512
+USUAL_SIDE = 128
+
+Side = Annotated[int, Field(ge=SMALLEST_SIDE, le=LARGEST_SIDE)]
+
+
+class BankRecipe(BaseModel):
+    """A bank of Gabor filters for any images. Row 0 is the top.
+
+    `size` is the rows and columns that every image is resized to. It and `colour` are taken from
+    the training images unless they are given. `kept` narrows the recipe to the features it names.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: Literal["bank"] = "bank"
+    name: str = Field("bank", min_length=1, max_length=100)
+    size: tuple[Side, Side] | None = None
+    colour: bool | None = None
+    kept: tuple[str, ...] | None = Field(None, min_length=1, max_length=10_000)
+
+    @model_validator(mode="after")
+    def _keeps_only_known_features(self) -> Self:
+        if self.kept and (fault := self._fault_in(self.kept)):
+            raise ValueError(fault)
+        return self
+
+    @property
+    def working_size(self) -> tuple[int, int]:
+        return self.size or (USUAL_SIDE, USUAL_SIDE)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return catalogue_for(self.working_size, bool(self.colour), self.kept)
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.catalogue.features
+
+    def keeping(self, names: Sequence[str]) -> Self:
+        """Return the recipe narrowed to these features, in this order."""
+        if fault := self._fault_in(names):
+            raise InvalidInputError(fault)
+        return self.model_validate(self.model_dump() | {"kept": tuple(names)})
+
+    def adapted_to(self, shapes: Sequence[tuple[int, int]], colour: bool) -> Self:
+        """Return the recipe with whatever it left open taken from the training images."""
+        # The names in `kept` belong to one size, so a narrowed recipe stays at that size.
+        size = self.working_size if self.size or self.kept else _size_for(shapes)
+        colour = colour if self.colour is None else self.colour
+        return self.model_validate(self.model_dump() | {"size": size, "colour": colour})
+
+    def _fault_in(self, names: Sequence[str]) -> str:
+        known = catalogue_for(self.working_size, bool(self.colour), None).sources
+        if unknown := [name for name in names if name not in known]:
+            return f"The recipe `{self.name}` has no feature named {', '.join(unknown[:5])}."
+        if not names or len(set(names)) < len(names):
+            return "Name at least one feature to keep, and each only once."
+        return ""
+
+
+def _size_for(shapes: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    """Return the median shape, reduced to about the usual number of pixels if it has more."""
+    median = np.median(shapes, axis=0)
+    reduced = median * min(1.0, USUAL_SIDE / np.sqrt(median.prod()))
+    rows, columns = reduced.round().clip(SMALLEST_SIDE, LARGEST_SIDE)
+    return int(rows), int(columns)
