@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 from gaborscope.arrays import Array
 from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
@@ -21,6 +22,10 @@ class StoredArray:
 
     shape: tuple[int, ...]
     load: Callable[[], Array]
+
+    @classmethod
+    def of(cls, values: Array) -> Self:
+        return cls(values.shape, lambda: values)
 
     def is_image(self, smallest_side: int = 2) -> bool:
         return sum(side >= smallest_side for side in self.shape) >= 2

@@ -51,7 +51,7 @@ def _checked(role: str, frame: Array) -> Array:
             f"The {role} frame is empty. Check that the camera delivered every frame of the shot."
         )
     if isinstance(frame, ColourImage):
-        return np.asarray(frame).mean(axis=-1, dtype=np.float32)
+        return np.asarray(frame.mean(axis=-1, dtype=np.float32))
     if frame.ndim not in (2, 3):
         raise UnreadableImageError(
             f"The {role} frame has the shape {frame.shape}. Send it as rows and columns."

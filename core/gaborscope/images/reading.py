@@ -1,45 +1,53 @@
 """From a file's bytes to its stored values. The content tells the format; the name never does."""
 
+import pkgutil
 import re
+from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from gaborscope.arrays import Array, ColourImage
-from gaborscope.errors import GaborscopeError, TooLargeError, UnreadableImageError
+from gaborscope.errors import GaborscopeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
+from gaborscope.images.failures import explained
 from gaborscope.images.frames import stack_frames
+from gaborscope.images.isolation import read_isolated
 from gaborscope.settings import Settings
 
 __all__ = ["read_image", "stack_frames"]
 
-
-class Reader(Protocol):
-    def __call__(self, data: bytes, select: str | None, budget: PixelBudget) -> Array: ...
+Reader = Callable[[bytes, str | None, PixelBudget], Array]
 
 
 class Format(NamedTuple):
     name: str
-    module: str
-    signature: re.Pattern[bytes]
-
-
-def _format(name: str, module: str, signature: bytes) -> Format:
-    return Format(name, module, re.compile(signature, re.DOTALL))
+    reader: str
+    signature: bytes
+    isolated: bool = False
 
 
 # The first whose signature matches the start of the file reads it.
 FORMATS = (
-    _format(".npy", "npy", rb"\x93NUMPY"),
-    _format(".npz", "npz", rb"PK(\x03\x04|\x05\x06)"),
-    _format("TIFF", "tiff", rb"II[*+]\0|MM\0[*+]"),
-    _format("PNG", "png", rb"\x89PNG"),
-    _format("JSON", "json_arrays", rb"(\xef\xbb\xbf)?\s*[\[{]"),
+    Format(".npy", "npy:read", rb"\x93NUMPY"),
+    Format(".npz", "npz:read", rb"PK(?:\x03\x04|\x05\x06)"),
+    Format("TIFF", "tiff:read", rb"II[*+]\0|MM\0[*+]"),
+    Format("PNG", "png:read", rb"\x89PNG"),
+    Format("FITS", "fits:read", rb"SIMPLE  ="),
+    Format("JPEG", "pictures:read_jpeg", rb"\xff\xd8\xff"),
+    Format("BMP", "pictures:read_bmp", rb"BM.{13}\0\0\0"),
+    Format("PGM", "pgm:read", rb"P[25]\s+[#\d]"),
+    Format("MATLAB", "hdf5:read_matlab", rb"MATLAB 7\.3.{502}\x89HDF", isolated=True),
+    Format("HDF5", "hdf5:read", rb"(?:|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n", isolated=True),
+    Format("MATLAB", "matlab:read", rb"MATLAB 5\.0|.{124}(?:\0\x01IM|\x01\0MI)", isolated=True),
+    Format("LabVIEW", "labview:read", rb"\0\0..\0\0"),
+    Format("JSON", "json_arrays:read", rb"(?:\xef\xbb\xbf)?\s*+(?:\{|\[\s*+(?:[][]|[-\d.]++,))"),
+    Format("text", "text:read", rb"[^\0]{1,512}+(?!\0)"),
 )
+_SIGNATURES = re.compile(b"|".join(b"(%b)" % known.signature for known in FORMATS), re.DOTALL)
 
 
 def read_image(
@@ -56,17 +64,10 @@ def read_image(
     data = source if isinstance(source, bytes) else _file_bytes(Path(source))
     budget = budget or PixelBudget(Settings().max_pixels)
     found = _recognise(data)
-    try:
-        values = _reader(found.module)(data, select, budget)
-    except (GaborscopeError, ImportError):
-        raise
-    except MemoryError as error:
-        raise TooLargeError("The file needs more memory than is free. Send less.") from error
-    except Exception as error:
-        # Decoders raise every kind of error on a damaged file, and their words may quote it.
-        raise UnreadableImageError(
-            f"The {found.name} file is damaged or cut off. Save it again and send all of it."
-        ) from error
+    if found.isolated:
+        values = read_isolated(found.name, found.reader, data, select, budget)
+    else:
+        values = _read_here(found, data, select, budget)
     return _frames_first(_native_numbers(values))
 
 
@@ -80,16 +81,29 @@ def _file_bytes(path: Path) -> bytes:
 def _recognise(data: bytes) -> Format:
     if not data:
         raise UnreadableImageError("The file is empty. Check that it was saved before it was sent.")
-    for candidate in FORMATS:
-        if candidate.signature.match(data):
-            return candidate
-    raise UnreadableImageError("The file is in no known format.")
+    match = _SIGNATURES.match(data)
+    if match is None or match.lastindex is None:
+        raise UnreadableImageError(
+            "The file is in no known format. Send TIFF, PNG, FITS, PGM, BMP, JPEG, .npy, .npz, "
+            "MATLAB, HDF5, JSON, a LabVIEW array with its sizes first, or text in UTF-8."
+        )
+    return FORMATS[match.lastindex - 1]
+
+
+def _read_here(found: Format, data: bytes, select: str | None, budget: PixelBudget) -> Array:
+    read = _imported(found.reader)
+    try:
+        return read(data, select, budget)
+    except GaborscopeError:
+        raise
+    except Exception as error:
+        raise explained(error, found.name) from error
 
 
 @cache
-def _reader(module: str) -> Reader:
+def _imported(reader: str) -> Reader:
     """Import a format on first use: some of the libraries take half a second to load."""
-    return cast(Reader, import_module(f"gaborscope.images.formats.{module}").read)
+    return cast(Reader, pkgutil.resolve_name(f"gaborscope.images.formats.{reader}"))
 
 
 def _native_numbers(values: Array) -> Array:

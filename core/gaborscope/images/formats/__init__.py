@@ -1,1 +1,1 @@
-"""One module for each family of files. Each has `read(data, select, budget)`."""
+"""One module for each family of files. A reader takes the bytes, `select` and a budget."""

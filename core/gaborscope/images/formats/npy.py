@@ -53,7 +53,7 @@ def read_header(data: bytes) -> Header:
 
 @lru_cache(maxsize=128)
 def _parsed(header: bytes) -> Header:
-    """Parse once: a camera sends the same header with every shot, and parsing it is the slow part."""
+    """Parse once: a camera sends the same header with every shot, and parsing it is slow."""
     stream = io.BytesIO(header)
     major, _ = npy_format.read_magic(stream)
     parse = npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0

@@ -5,12 +5,48 @@ import struct
 import imagecodecs
 
 from gaborscope.arrays import Array
+from gaborscope.errors import TooLargeError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.colour import grey_or_colour
 
+MOST_CHUNKS = 200_000
+_SIGNATURE_LENGTH = 8
+_PALETTE, _COLOUR = 3, 2
+_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
+
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
-    columns, rows = struct.unpack_from(">II", data, 16)
+    first_chunk, columns, rows, depth, colour_type = struct.unpack_from(">4sIIBB", data, 12)
+    if first_chunk != b"IHDR":
+        raise ValueError("no header")
     budget.spend(rows * columns)
-    picture: Array = imagecodecs.png_decode(data)
-    return grey_or_colour(picture) if picture.ndim == 3 else picture
+    bare, significant_bits = _split(data)
+    picture: Array = imagecodecs.png_decode(bare)
+    if picture.ndim == 3:
+        picture = grey_or_colour(picture)
+
+    decoded_bits = 8 * picture.itemsize
+    stored_bits = decoded_bits if colour_type == _PALETTE else depth
+    bits = max(significant_bits[: 3 if colour_type & _COLOUR else 1], default=stored_bits)
+    if not 0 < bits <= stored_bits:
+        raise ValueError("impossible sBIT")
+    return picture >> (decoded_bits - bits) if bits < decoded_bits else picture
+
+
+def _split(data: bytes) -> tuple[bytes, bytes]:
+    """Return the file with only its pixels, and its sBIT. libpng would inflate every comment."""
+    view = memoryview(data)
+    kept = [view[:_SIGNATURE_LENGTH]]
+    significant_bits = b""
+    start = _SIGNATURE_LENGTH
+    for _ in range(MOST_CHUNKS):
+        length, kind = struct.unpack_from(">I4s", data, start)
+        end = start + length + 12
+        if kind in _PIXEL_CHUNKS:
+            kept.append(view[start:end])
+        if kind == b"sBIT":
+            significant_bits = data[start + 8 : end - 4]
+        if kind == b"IEND":
+            return b"".join(kept), significant_bits
+        start = end
+    raise TooLargeError(f"The PNG file has more than {MOST_CHUNKS:,} chunks. Save it again.")

@@ -1,16 +1,139 @@
-"""TIFF."""
+"""TIFF, read page by page.
 
-import io
+tifffile's series are left aside: they drop appended pages, trust a vendor's metadata with loops
+and sizes, and for OME-TIFF open other files.
+"""
+
+import json
+import math
+import struct
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from typing import cast
 
 import numpy as np
-from tifffile import TiffFile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
 from gaborscope.arrays import Array
+from gaborscope.errors import TooLargeError
 from gaborscope.images.budget import PixelBudget
+from gaborscope.images.colour import grey_or_colour
+from gaborscope.images.containers import MOST_ENTRIES, StoredArray, check_entry_count, read_contents
+from gaborscope.images.isolation import read_isolated
+from gaborscope.images.metered_file import MeteredFile
+
+LONGEST_TAGS = 4 << 20
+MOST_SEGMENTS = 200_000
+
+# These decode into a buffer of the declared size. Others, such as JPEG, declare their own.
+_BOUNDED = {
+    COMPRESSION.NONE,
+    COMPRESSION.LZW,
+    COMPRESSION.DEFLATE,
+    COMPRESSION.ADOBE_DEFLATE,
+    COMPRESSION.PACKBITS,
+}
+_ALPHA = {EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA}
 
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
-    with TiffFile(io.BytesIO(data)) as file:
-        budget.spend(sum(series.size for series in file.series))
-        arrays = [series.asarray() for series in file.series]
-        return arrays[0] if len(arrays) == 1 else np.stack(arrays)
+    pages = _pages(data)
+    if any(page.compression not in _BOUNDED for page in pages):
+        return read_isolated("TIFF", "tiff:read_any_compression", data, select, budget)
+    return _read_pages(data, pages, select, budget)
+
+
+def read_any_compression(data: bytes, select: str | None, budget: PixelBudget) -> Array:
+    return _read_pages(data, _pages(data), select, budget)
+
+
+def _pages(data: bytes) -> list[TiffPage]:
+    stream = MeteredFile(data, LONGEST_TAGS)
+    file = TiffFile(stream, is_lsm=False, is_ndpi=False, is_scanimage=False)
+    pages = cast(list[TiffPage], list(islice(file.pages, MOST_ENTRIES + 1)))
+    check_entry_count(len(pages))
+    stream.stop_metering()
+    # tifffile only logs a broken chain of pages, which would lose the dark frame in silence.
+    if struct.unpack_from(file.tiff.offsetformat, data, file.pages.next_page_offset or 0) != (0,):
+        raise ValueError("a page is missing")
+    return [page for page in pages if not page.is_reduced] or pages
+
+
+def _read_pages(
+    data: bytes, pages: Sequence[TiffPage], select: str | None, budget: PixelBudget
+) -> Array:
+    _check_segments(pages, len(data), budget)
+    if len(pages) > 1 and (select or len({page.shape for page in pages}) > 1):
+        contents = {
+            f"page{number}": StoredArray(page.shape, partial(_picture, data, [page]))
+            for number, page in enumerate(pages, start=1)
+        }
+        return read_contents(contents, select, budget)
+    budget.spend(sum(page.size for page in pages))
+    return _picture(data, pages, _stack_shape(pages))
+
+
+def _check_segments(pages: Sequence[TiffPage], file_length: int, budget: PixelBudget) -> None:
+    """Check the strips and tiles. tifffile fills missing ones with zeros."""
+    if sum(len(page.dataoffsets) for page in pages) > MOST_SEGMENTS:
+        raise TooLargeError(
+            f"The TIFF file has more than {MOST_SEGMENTS:,} strips or tiles. Use larger ones."
+        )
+    packed = [page for page in pages if not page.is_final]
+    budget.require(
+        sum(math.prod(page.chunks) * math.prod(page.chunked) for page in packed if page.is_tiled)
+    )
+    if sum(sum(page.databytecounts) for page in packed) > file_length:
+        raise ValueError("the segments are longer than the file")
+    for page in packed:
+        segments = list(zip(page.dataoffsets, page.databytecounts, strict=True))
+        if len(segments) < math.prod(page.chunked) or not all(
+            0 < start < start + length <= file_length for start, length in segments
+        ):
+            raise ValueError("a segment is missing")
+
+
+def _stack_shape(pages: Sequence[TiffPage]) -> tuple[int, ...]:
+    """Return the axes that the pages fill, such as (shots, frames) for an ImageJ hyperstack."""
+    first, count = pages[0], len(pages)
+    axes = [count]
+    if first.is_imagej:
+        settings = first.parent.imagej_metadata or {}
+        axes = [settings.get(name, 1) for name in ("frames", "slices", "channels")]
+        if count < settings.get("images", 1) and first.samplesperpixel == 1:
+            raise ValueError("a page is missing")
+    elif (description := first.shaped_description) and description.startswith("{"):
+        axes = json.loads(description)["shape"][: -len(first.shape)]
+    if math.prod(axes) != count:
+        axes = [count]
+    return tuple(length for length in axes if length > 1)
+
+
+def _picture(data: bytes, pages: Sequence[TiffPage], stack_shape: tuple[int, ...] = ()) -> Array:
+    first = pages[0]
+    planes = [_stored_values(data, page) for page in pages]
+    values = np.stack(planes) if len(planes) > 1 else planes[0]
+    values = values.reshape(*stack_shape, *first.shape)
+    if "S" not in first.axes:
+        return values
+    samples_axis = first.axes.index("S") - len(first.axes)
+    if _samples_are_frames(first):
+        return np.moveaxis(values, samples_axis, -3)
+    return grey_or_colour(np.moveaxis(values, samples_axis, -1))
+
+
+def _samples_are_frames(page: TiffPage) -> bool:
+    if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
+        return _ALPHA.isdisjoint(page.extrasamples)
+    # Unless told otherwise, tifffile saves an array of three frames as planes of RGB.
+    return page.is_shaped and page.axes.startswith("S") and page.bitspersample > 8
+
+
+def _stored_values(data: bytes, page: TiffPage) -> Array:
+    if page.dtype is None:
+        raise ValueError("unknown sample type")
+    if page.is_final:
+        dtype = page.dtype.newbyteorder(page.parent.byteorder)
+        return np.frombuffer(data, dtype, page.size, page.dataoffsets[0]).reshape(page.shape)
+    return page.asarray(maxworkers=1)

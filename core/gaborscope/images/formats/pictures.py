@@ -1,0 +1,39 @@
+"""JPEG and BMP, which hold eight bits a channel and which Pillow reads truly."""
+
+import io
+
+import numpy as np
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.Image import Image
+from PIL.JpegImagePlugin import JpegImageFile
+
+from gaborscope.arrays import Array
+from gaborscope.errors import TooLargeError
+from gaborscope.images.budget import PixelBudget
+from gaborscope.images.colour import grey_or_colour
+from gaborscope.images.metered_file import MeteredFile
+
+MOST_SCANS = 200
+LONGEST_JPEG_HEADER = 2 << 20
+_START_OF_SCAN = b"\xff\xda"
+
+
+def read_jpeg(data: bytes, select: str | None, budget: PixelBudget) -> Array:
+    file = MeteredFile(data, LONGEST_JPEG_HEADER)
+    picture = JpegImageFile(file)
+    file.stop_metering()
+    # Each scan of a progressive file takes a few bytes, and a pass over every pixel.
+    if data.count(_START_OF_SCAN) > MOST_SCANS:
+        raise TooLargeError(f"The JPEG file has more than {MOST_SCANS} scans. Save it as PNG.")
+    return _pixels(picture, budget)
+
+
+def read_bmp(data: bytes, select: str | None, budget: PixelBudget) -> Array:
+    return _pixels(BmpImageFile(io.BytesIO(data)), budget)
+
+
+def _pixels(picture: Image, budget: PixelBudget) -> Array:
+    budget.spend(picture.width * picture.height)
+    if picture.mode == "L":
+        return np.asarray(picture)
+    return grey_or_colour(np.asarray(picture.convert("RGB")))

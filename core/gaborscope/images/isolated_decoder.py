@@ -1,0 +1,104 @@
+"""The child process of `isolation`: it decodes files under limits on time and memory."""
+
+import faulthandler
+import os
+import pkgutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from gaborscope.arrays import Array, ColourImage
+from gaborscope.images.budget import PixelBudget
+from gaborscope.images.failures import explained
+from gaborscope.images.isolation import Job, receive, send
+
+SPARE_BYTES = 256 << 20
+BYTES_PER_PIXEL = 32  # eight-byte values, in the few copies that decoding and stacking make
+FIRST_GRANT_PIXELS = 2_000_000
+PIXELS_PER_PATIENCE = 10_000_000
+
+
+class EnforcedBudget(PixelBudget):
+    """Grants memory and time for the pixels that a file declares, and little beyond them.
+
+    That stops what no header shows, such as a small chunk that inflates without end.
+    """
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job.limit)
+        self.spent = job.spent
+        self._job = job
+        self._base_bytes = _bytes_in_use() + SPARE_BYTES + 2 * job.length
+        self._granted = 0
+        self._grant(FIRST_GRANT_PIXELS)
+
+    def require(self, pixels: int) -> None:
+        super().require(pixels)
+        needed = self.spent - self._job.spent + pixels
+        if needed > self._granted:
+            self._grant(needed)
+
+    def _grant(self, pixels: int) -> None:
+        self._granted = pixels
+        _cap_memory(self._base_bytes + pixels * BYTES_PER_PIXEL)
+        seconds = self._job.patience_seconds * max(1, pixels / PIXELS_PER_PATIENCE)
+        # This watchdog needs no interpreter lock, so it also ends a loop inside a C library.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+    def lift(self) -> None:
+        faulthandler.cancel_dump_traceback_later()
+        _cap_memory(None)
+
+
+def _bytes_in_use() -> int:
+    if sys.platform != "linux":
+        return 0
+    return int(Path("/proc/self/statm").read_bytes().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def _cap_memory(size: int | None) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        _, ceiling = resource.getrlimit(resource.RLIMIT_AS)
+        with suppress(ValueError):  # the system's own ceiling is lower
+            resource.setrlimit(resource.RLIMIT_AS, (size or ceiling, ceiling))
+
+
+def _serve(job: Job, data: bytes, replies: IO[bytes]) -> None:
+    read = pkgutil.resolve_name(f"gaborscope.images.formats.{job.reader}")
+    budget = EnforcedBudget(job)
+    try:
+        values: Array = read(data, job.select, budget)
+        pixels = np.asarray(values).ravel().view(np.uint8)
+    except Exception as error:
+        ours = explained(error, job.format_name)
+        retire = isinstance(error, MemoryError)  # the library may not give that memory back
+        send(replies, {"error": ours.code, "message": str(ours), "retire": retire})
+        return
+    finally:
+        budget.lift()
+    fields = {
+        "dtype": values.dtype.str,
+        "shape": values.shape,
+        "colour": isinstance(values, ColourImage),
+        "spent": budget.spent,
+    }
+    send(replies, fields, pixels.data)
+
+
+def main() -> None:
+    # Replies get a descriptor of their own, so that nothing a library prints can garble them.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    with suppress(EOFError):
+        while True:
+            fields, data = receive(sys.stdin.buffer)
+            _serve(Job(**fields), data, replies)
+
+
+if __name__ == "__main__":
+    main()
