@@ -24,18 +24,20 @@ def blurred(images: Plane, sigma: float, shape: Shape) -> Plane:
     return down @ images @ across.T
 
 
-def gabor_responses(image: Plane, wavelength: float, directions: int, shape: Shape) -> Array:
-    """Return the complex responses (directions, *shape) of zero-mean Gabor filters.
+def gabor_responses(images: Plane, wavelength: float, directions: int, shape: Shape) -> Array:
+    """Filter images (..., rows, columns) into complex responses (..., directions, *shape).
 
     Filter `n` answers to stripes turned by n/directions of a half turn from the horizontal,
-    anticlockwise with row 0 at the top. A bright line gives a positive real part.
+    anticlockwise with row 0 at the top. It ignores a constant. A bright line gives a positive
+    real part, and an edge an imaginary one.
     """
     sigma = SIGMA_PER_WAVELENGTH * wavelength
-    down, across = _wave_matrices(image.shape, shape, wavelength, directions)
+    images = images[..., np.newaxis, :, :]
+    down, across = _wave_matrices(images.shape[-2:], shape, wavelength, directions)
     # Read as real numbers, the complex matrices take half the arithmetic against a real image.
-    responses: Array = down @ (image @ across.view(np.float32)).view(np.complex64)
+    responses: Array = down @ (images @ across.view(np.float32)).view(np.complex64)
     mean = float(envelope_gain(np.asarray(math.tau / wavelength), sigma))
-    responses.real -= mean * blurred(image, sigma, shape)
+    responses.real -= mean * blurred(images, sigma, shape)
     return responses
 
 
@@ -47,7 +49,7 @@ def _wave_matrices(
     angles = np.arange(directions) * math.pi / directions
     down = [_axis_matrix(source[0], target[0], sigma, k) for k in wavenumber * np.cos(angles)]
     across = [_axis_matrix(source[1], target[1], sigma, k).T for k in wavenumber * np.sin(angles)]
-    return np.array(down, np.complex64), np.array(across, np.complex64)
+    return np.array(down, np.complex64), np.array(across, np.complex64, order="C")
 
 
 @lru_cache(maxsize=256)

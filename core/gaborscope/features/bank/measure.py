@@ -1,29 +1,89 @@
 """Measuring the bank's features on an image, and showing where each comes from."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.bank.catalogue import DIRECTIONS
-from gaborscope.features.bank.filters import gabor_responses
+from gaborscope.errors import NotFoundError
+from gaborscope.features.bank.filters import blurred
+from gaborscope.features.bank.layers import Layer, layers_of
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.bank.resizing import resized
 from gaborscope.images.shot import Shot
 
+# Pixels further than this many white levels from zero are clipped, so that no sum overflows.
+BRIGHTEST = 1e4
+
+
+class Box(NamedTuple):
+    """A rectangle, in fractions of the image's width and height from its top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
 
 def working_image(shot: Shot, recipe: BankRecipe) -> Plane:
-    """Return the shot at the working size, in grey."""
-    planes = [resized(frame, recipe.working_size)[0] for frame in shot.frames]
-    grey: Plane = np.mean(planes, axis=0)
-    return grey
+    """Return the shot at the working size: (rows, columns), or (rows, columns, 3) in colour.
+
+    Values are fractions of the recipe's white level, or else of the shot's largest magnitude,
+    so the numeric type does not matter. Several frames are taken as channels.
+    """
+    planes, peaks = zip(
+        *(resized(frame, recipe.working_size) for frame in shot.frames), strict=True
+    )
+    white = recipe.white_level or max(peaks) or 1.0
+    gains = [min(peak / white, 1e30) for peak in peaks]
+    channels = [
+        (plane * gain).clip(-BRIGHTEST, BRIGHTEST)
+        for plane, gain in zip(planes, gains, strict=True)
+    ]
+    grey: Plane = np.mean(channels, axis=0)
+    if not recipe.colour:
+        return grey
+    return np.dstack([*channels, grey, grey][:3])
 
 
 def bank_values(image: Plane, recipe: BankRecipe) -> Floats:
-    """Return the values of `recipe.features` on a working image."""
-    return np.array([evidence_map(image, recipe, f.name).mean() for f in recipe.features], float)
+    """Return the values of `recipe.features` on a working image. All are finite."""
+    layers, catalogue = _layers(image, recipe), recipe.catalogue
+    pooled = [pooling.measure(layers[layer]) for layer, pooling in catalogue.steps]
+    values: Floats = np.concatenate(pooled, dtype=np.float64)[catalogue.positions]
+    return values
 
 
 def evidence_map(image: Plane, recipe: BankRecipe, feature_name: str) -> Plane:
-    """Return how much each pixel of the working image gives to a feature."""
-    wavelength, turn = recipe.catalogue.sources[feature_name]
-    strength: Plane = abs(gabor_responses(image, wavelength, len(DIRECTIONS), image.shape)[turn])
-    return strength
+    """Return where a feature comes from, from 0 to 1, for each pixel of the working image.
+
+    This is the strength of the feature's pattern, times the weight that its pooling gives there.
+    """
+    source = recipe.catalogue.sources.get(feature_name)
+    if source is None:
+        raise NotFoundError(f"The recipe `{recipe.name}` has no feature named {feature_name}.")
+    layer = _layers(image, recipe)[source.layer]
+    cells = (layer.maps * source.pooling.weights(layer))[source.pattern]
+    evidence = blurred(cells.reshape(layer.grid.shape), 1.0, recipe.working_size).clip(min=0)
+    return evidence / (evidence.max() or np.float32(1))
+
+
+def evidence_box(image: Plane, recipe: BankRecipe, feature_name: str) -> Box:
+    """Return the rectangle that leaves a tenth of a feature's evidence beyond each of its sides."""
+    evidence = evidence_map(image, recipe, feature_name).astype(np.float64) + 1e-9
+    (left, right), (top, bottom) = (_middle_span(evidence.sum(axis)) for axis in (0, 1))
+    return Box(left, top, right, bottom)
+
+
+def _middle_span(profile: Floats) -> tuple[float, float]:
+    covered = np.cumulative_sum(profile, include_initial=True) / profile.sum()
+    start, end = np.interp([0.1, 0.9], covered, np.linspace(0, 1, len(covered)))
+    return float(start), float(end)
+
+
+def _layers(image: Plane, recipe: BankRecipe) -> list[Layer]:
+    channels = np.ascontiguousarray(np.moveaxis(np.atleast_3d(image), -1, 0))
+    if recipe.white_level is None:
+        # The root mean square is a steadier unit than the peak, which one hot pixel can set.
+        channels = channels / (np.sqrt(np.mean(channels**2)) or np.float32(1))
+    return layers_of(channels, recipe.wavelengths)

@@ -7,21 +7,23 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gaborscope.errors import InvalidInputError
-from gaborscope.features.bank.catalogue import Catalogue, catalogue_for
+from gaborscope.features.bank.catalogue import SCALE_NAMES, Catalogue, catalogue_for
 from gaborscope.features.declaration import Feature
 
-SMALLEST_SIDE = 24
-LARGEST_SIDE = 512
+SMALLEST_WORKING_SIDE = 24
+LARGEST_WORKING_SIDE = 384
 USUAL_SIDE = 128
 
-Side = Annotated[int, Field(ge=SMALLEST_SIDE, le=LARGEST_SIDE)]
+Side = Annotated[int, Field(ge=SMALLEST_WORKING_SIDE, le=LARGEST_WORKING_SIDE)]
 
 
 class BankRecipe(BaseModel):
     """A bank of Gabor filters for any images. Row 0 is the top.
 
     `size` is the rows and columns that every image is resized to. It and `colour` are taken from
-    the training images unless they are given. `kept` narrows the recipe to the features it names.
+    the training images unless they are given. `finest_wavelength` is in pixels of that size, and
+    each further scale doubles it. Brightness is relative to each image's own, unless `white_level`
+    gives the pixel value that counts as 1. `kept` narrows the recipe to the features it names.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -30,6 +32,8 @@ class BankRecipe(BaseModel):
     name: str = Field("bank", min_length=1, max_length=100)
     size: tuple[Side, Side] | None = None
     colour: bool | None = None
+    finest_wavelength: float = Field(3.0, ge=2.5, le=12.0)
+    white_level: float | None = Field(None, ge=1e-30, le=1e30)
     kept: tuple[str, ...] | None = Field(None, min_length=1, max_length=10_000)
 
     @model_validator(mode="after")
@@ -43,8 +47,14 @@ class BankRecipe(BaseModel):
         return self.size or (USUAL_SIDE, USUAL_SIDE)
 
     @property
+    def wavelengths(self) -> tuple[float, ...]:
+        """The bank's scales: as many as fit into the working size."""
+        octaves = (self.finest_wavelength * 2**octave for octave in range(len(SCALE_NAMES)))
+        return tuple(length for length in octaves if length <= min(self.working_size))
+
+    @property
     def catalogue(self) -> Catalogue:
-        return catalogue_for(self.working_size, bool(self.colour), self.kept)
+        return catalogue_for(len(self.wavelengths), bool(self.colour), self.kept)
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -64,7 +74,7 @@ class BankRecipe(BaseModel):
         return self.model_validate(self.model_dump() | {"size": size, "colour": colour})
 
     def _fault_in(self, names: Sequence[str]) -> str:
-        known = catalogue_for(self.working_size, bool(self.colour), None).sources
+        known = catalogue_for(len(self.wavelengths), bool(self.colour), None).sources
         if unknown := [name for name in names if name not in known]:
             return f"The recipe `{self.name}` has no feature named {', '.join(unknown[:5])}."
         if not names or len(set(names)) < len(names):
@@ -76,5 +86,5 @@ def _size_for(shapes: Sequence[tuple[int, int]]) -> tuple[int, int]:
     """Return the median shape, reduced to about the usual number of pixels if it has more."""
     median = np.median(shapes, axis=0)
     reduced = median * min(1.0, USUAL_SIDE / np.sqrt(median.prod()))
-    rows, columns = reduced.round().clip(SMALLEST_SIDE, LARGEST_SIDE)
+    rows, columns = reduced.round().clip(SMALLEST_WORKING_SIDE, LARGEST_WORKING_SIDE)
     return int(rows), int(columns)
