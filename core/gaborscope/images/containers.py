@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Self
 
 from gaborscope.arrays import Array
@@ -12,6 +13,7 @@ from gaborscope.images.frames import role_of, stack_frames
 from gaborscope.images.shot import FRAME_NAMES, SMALLEST_SIDE
 
 MOST_ENTRIES = 4096
+DEEPEST_GROUP = 16
 MOST_NAMES_LISTED = 20
 LONGEST_NAME_LISTED = 100
 
@@ -95,7 +97,7 @@ def _only_shot(contents: Contents) -> list[str]:
     images = _images(contents)
     if not groups and "atoms" in roles.values():
         raise AmbiguousImageError(
-            f"The light frame is missing: the file has no frame named light or probe. "
+            "The light frame is missing: the file has no frame named light or probe. "
             f"{_choices(contents)}"
         )
     if not images:
@@ -136,7 +138,8 @@ def _shot_groups(roles: Mapping[str, str]) -> list[str]:
 
 def _groups_of(path: str) -> list[str]:
     """Return "", "a/" and "a/b/" for "a/b/c"."""
-    return ["", *(path[: end + 1] for end, letter in enumerate(path) if letter == "/")]
+    groups = path.split("/", DEEPEST_GROUP)[:-1]
+    return list(accumulate((f"{group}/" for group in groups), initial=""))
 
 
 def _choices(contents: Contents) -> str:

@@ -46,7 +46,7 @@ class EnforcedBudget(PixelBudget):
         _cap_memory(self._base_bytes + pixels * BYTES_PER_PIXEL)
         seconds = self._job.patience_seconds * max(1, pixels / PIXELS_PER_PATIENCE)
         # This watchdog needs no interpreter lock, so it also ends a loop inside a C library.
-        faulthandler.dump_traceback_later(seconds, exit=True)
+        faulthandler.dump_traceback_later(seconds, exit=True, file=sys.stdout)
 
     def lift(self) -> None:
         faulthandler.cancel_dump_traceback_later()
@@ -93,8 +93,8 @@ def _serve(job: Job, data: bytes, replies: IO[bytes]) -> None:
 def main() -> None:
     # Replies get a descriptor of their own, so that nothing a library prints can garble them.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    with suppress(EOFError):
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    with suppress(EOFError, BrokenPipeError):
         while True:
             fields, data = receive(sys.stdin.buffer)
             _serve(Job(**fields), data, replies)

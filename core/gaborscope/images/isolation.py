@@ -24,7 +24,14 @@ PATIENCE_SECONDS = 5.0
 PIPE_BYTES = 1 << 20
 
 _ERRORS = {kind.code: kind for kind in (AmbiguousImageError, TooLargeError, UnreadableImageError)}
-_CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "HDF5_PLUGIN_PRELOAD": "::"}
+_CHILD_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "HDF5_PLUGIN_PRELOAD": "::",  # HDF5's way to say: load no plugins
+    "PYTHONWARNINGS": "ignore",
+    # Let glibc keep freed frames for the next file. Faulting them in anew doubles the time.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 
 
 class Job(NamedTuple):
@@ -43,7 +50,6 @@ class Child:
             [sys.executable, "-P", "-m", "gaborscope.images.isolated_decoder"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
             env=os.environ | _CHILD_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # Ctrl-C is for the parent; a child ends with its input
         )

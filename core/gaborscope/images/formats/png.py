@@ -5,7 +5,7 @@ import struct
 import imagecodecs
 
 from gaborscope.arrays import Array
-from gaborscope.errors import TooLargeError
+from gaborscope.errors import TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.colour import grey_or_colour
 
@@ -46,6 +46,8 @@ def _split(data: bytes) -> tuple[bytes, bytes]:
             kept.append(view[start:end])
         if kind == b"sBIT":
             significant_bits = data[start + 8 : end - 4]
+        if kind == b"acTL":
+            raise UnreadableImageError("The PNG file is animated. Send each frame as a plain PNG.")
         if kind == b"IEND":
             return b"".join(kept), significant_bits
         start = end

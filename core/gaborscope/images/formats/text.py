@@ -1,5 +1,7 @@
 """A matrix of numbers as text, as lab software, pandas and spreadsheets save it."""
 
+import operator
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +14,7 @@ from gaborscope.images.formats.text_rows import MISSING, Rows, find_rows
 from gaborscope.images.shot import SMALLEST_SIDE
 
 SHORTEST_AXIS = 8
+_AS_NAN = dict.fromkeys(MISSING, "nan")
 
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
@@ -23,6 +26,7 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     filled_columns = np.flatnonzero(~blank.all(axis=0))
     margins = slice(filled_columns[0], filled_columns[-1] + 1)
     values, blank = values[:, margins], blank[:, margins]
+    _refuse_stray_numbers(rows, blank)
     top, left = _labels(values)
     has_margins = values.shape[1] < rows.width or rows.has_empty_rows
     if has_margins and blank[top:, left:].any():
@@ -43,51 +47,59 @@ def _refuse_blocks(rows: Rows) -> None:
         )
 
 
+def _refuse_stray_numbers(rows: Rows, blank: Array) -> None:
+    """Catch a line of settings such as `36,53` that a spreadsheet padded to the rows' width."""
+    for edge in (0, -1):
+        if len(blank) > 2 and blank[edge].mean() > 0.5 and not blank[2:-2].any():
+            raise AmbiguousImageError(
+                f"Line {rows.numbers[edge]} is mostly empty. If it is not a row of the image, "
+                "remove it; if it is, write each missing pixel as NaN."
+            )
+
+
 def _parse(rows: Rows) -> tuple[Floats, Array]:
     """Return the values, and a mask of the cells that were empty."""
-    values = np.empty((len(rows.lines), rows.width))
-    blank = np.zeros(values.shape, bool)
-    for index, (number, line) in enumerate(zip(rows.numbers, rows.lines, strict=True)):
-        cells = line.split(rows.separator)
-        if index == 0 and len(cells) == rows.width - 1 and _counts_up(cells):
-            cells.insert(0, "")  # a header with no cell above the index column
-        if len(cells) == rows.width - 1 and rows.ends_with_separator:
-            cells.append("")
-        if len(cells) != rows.width:
-            raise UnreadableImageError(
-                f"Line {number} has {len(cells)} cells, but most rows have {rows.width}. Check "
-                "that the file is complete, with no text between its rows and no thousands "
-                "separators."
-            )
-        if not cells[-1]:
-            cells[-1], blank[index, -1] = "nan", True  # common enough to keep off the slow path
+    blank = np.zeros((len(rows.lines), rows.width), bool)
+    with suppress(ValueError):  # then some cell is not a plain number, or a row is short
+        return np.loadtxt(rows.lines, delimiter=rows.separator, comments=None, ndmin=2), blank
+    values = np.empty(blank.shape)
+    for index, number in enumerate(rows.numbers):
+        cells = _cells(rows, index)
+        blank[index] = list(map(operator.not_, cells))
+        numbers: list[float] = []
         try:
-            values[index] = list(map(float, cells))
-        except ValueError:
-            blank[index] |= [not cell.strip() for cell in cells]
-            values[index] = [_value(cell, number, column) for column, cell in enumerate(cells, 1)]
+            numbers.extend(map(float, map(_AS_NAN.get, cells, cells)))
+        except ValueError as error:
+            raise UnreadableImageError(
+                f"Line {number}, column {len(numbers) + 1} is not a number. Remove names, units "
+                "and thousands separators from the rows, and write a missing pixel as NaN."
+            ) from error
+        values[index] = numbers
     return values, blank
 
 
-def _value(cell: str, line_number: int, column: int) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        if MISSING.fullmatch(cell.strip()):
-            return np.nan
-    raise UnreadableImageError(
-        f"Line {line_number}, column {column} is not a number. Remove names, units and thousands "
-        "separators from the rows, and write a missing pixel as NaN."
-    )
+def _cells(rows: Rows, index: int) -> list[str]:
+    cells = list(map(str.strip, rows.lines[index].split(rows.separator)))
+    if len(cells) == rows.width - 1:
+        if rows.ends_with_separator:
+            return [*cells, ""]
+        if index == 0 and _counts_up(cells):
+            return ["", *cells]  # a header with no cell above the index column
+    if len(cells) != rows.width:
+        raise UnreadableImageError(
+            f"Line {rows.numbers[index]} has {len(cells)} cells, but most rows have {rows.width}. "
+            "Check that the file is complete, with no text between its rows and no thousands "
+            "separators."
+        )
+    return cells
 
 
 def _counts_up(cells: list[str]) -> bool:
-    names = [cell.strip() for cell in cells]
-    return any(names == list(map(str, range(first, first + len(names)))) for first in (0, 1))
+    return any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
 
 
 def _labels(values: Floats) -> tuple[int, int]:
-    """Return how many rows and columns, 0 or 1 of each, number the pixels and are none."""
+    """Return the count of header rows and of index columns, each 0 or 1."""
     if min(values.shape) < 3:
         return 0, 0
     header, index = values[0, 1:], values[1:, 0]

@@ -15,19 +15,19 @@ _DECIMAL_USE = r"{0}(?:(?<!\d{0})|(?<=(?<!\d)0{0})|(?<=\d{{4}}{0})|(?!\d{{3}}(?!
 _DECIMAL_COMMA = re.compile(_DECIMAL_USE.format(","))
 _DECIMAL_POINT = re.compile(_DECIMAL_USE.format(r"\."))
 _WHOLE_NUMBER = re.compile(r"(?<![\d.])\d++(?!\.)")
-_LEADING_ZERO = re.compile(r",0\d")
+_LEADING_ZERO = {",": re.compile(r",0\d"), None: re.compile(r"\d\s0\d")}
 
 
 def with_decimal_points(rows: Rows, select: str | None) -> Rows:
     """Return the rows as `float` reads them. `select` may say which mark is the decimal one."""
-    if rows.separator == ",":
-        _refuse_split_numbers(rows)
+    _refuse_split_numbers(rows)
     mark = select if select in _AS_POINTS else _evident_mark(rows)
-    if mark is None or (rows.separator == "," and mark == "decimal-point"):
+    if mark is None:
         return rows
+    table = _AS_POINTS[mark]
     if rows.separator == ",":
-        return replace(rows, lines=[line.replace(".", "") for line in rows.lines])
-    return replace(rows, lines=[line.translate(_AS_POINTS[mark]) for line in rows.lines])
+        table, rows = table | {ord(","): "\t"}, replace(rows, separator="\t")
+    return replace(rows, lines=[line.translate(table) for line in rows.lines])
 
 
 def _evident_mark(rows: Rows) -> str | None:
@@ -58,12 +58,14 @@ def _points_are_decimal(text: str, rows: Rows) -> bool:
 
 
 def _refuse_split_numbers(rows: Rows) -> None:
-    """Catch 1,034 or 0,05 between commas, which would read as twice as many columns."""
-    if any(re.match(r"0\d", line) for line in rows.lines):
-        return  # the numbers are padded with zeros
+    """Catch 1,034 between commas or 1 034 between spaces, which would read as two pixels."""
+    leading_zero = _LEADING_ZERO.get(rows.separator)
+    is_zero_padded = any(re.match(r"\s*0\d", line) for line in rows.lines)
+    if leading_zero is None or is_zero_padded:
+        return
     for number, line in zip(rows.numbers, rows.lines, strict=True):
-        if _LEADING_ZERO.search(line) and len(set(map(len, line.split(",")))) > 1:
+        if leading_zero.search(line) and len(set(map(len, line.split(rows.separator)))) > 1:
             raise AmbiguousImageError(
-                f"Line {number} seems to use commas both between cells and inside numbers. "
-                "Separate the cells with tabs or semicolons."
+                f"Line {number} seems to have its separator inside numbers too, as a decimal comma "
+                "or a thousands separator. Separate the cells with tabs or semicolons."
             )

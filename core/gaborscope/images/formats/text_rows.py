@@ -13,15 +13,17 @@ MOST_NOTE_CHARACTERS = 1_000_000
 _GLANCE = 200
 _PADDING = ' \t,;|"'
 
-_MISSING = r"|na|n/a|null|none|--?|\?|#[a-z/0]++[!?]?"
-MISSING = re.compile(_MISSING, re.IGNORECASE)
+# How pandas, R and spreadsheets write a missing pixel.
+MISSING = frozenset(
+    {"", "-", "--", "NA", "N/A", "n/a", "null", "NULL", "None"}
+    | {"#N/A", "#NUM!", "#DIV/0!", "#VALUE!"}
+)
 # Loose on purpose: a row with odd numbers must be refused, not skipped as a title.
 _NUMERAL = re.compile(
-    r"[-+−(']?(?:[.,]?\d[\d.,'’\s]*+(?:[ed][-+−]?\d++)?|nan|inf|infinity)[-)%]?|" + _MISSING,
-    re.IGNORECASE,
+    r"[-+(']?(?:[.,]?\d[\d.,'’\s]*+(?:[ed][-+]?\d++)?|nan|inf|infinity)[-)%]?", re.IGNORECASE
 )
 _WORD = re.compile(r"[^\W\d_]{2}|[xXyYrRcCvV]")
-_NUMBER_WORDS = re.compile(r"nan|infinity|inf|null|none|n/?a", re.IGNORECASE)
+_NUMBER_WORDS = re.compile(r"nan|infinity|inf|null|none|n/?a|#[a-z]+", re.IGNORECASE)
 _SPACE_BETWEEN_NUMBERS = re.compile(r"[\w\"]\s+[-+.\w\"]")
 _SPACED_THOUSANDS = re.compile(r"(?:-?\d{1,3}+(?:\s\d{3})*+(?:\.\d++)?+(?:,|$))++")
 _DIGIT = re.compile(r"\d")
@@ -40,7 +42,7 @@ class Rows:
 
 
 def find_rows(text: str) -> Rows:
-    all_lines = _lines(text)
+    all_lines = _lines(text.replace("\N{MINUS SIGN}", "-"))
     sample = _sample(all_lines)
     separator = _separator(sample)
     has_empty_rows = any(
@@ -72,7 +74,7 @@ def find_rows(text: str) -> Rows:
 
 
 def _lines(text: str) -> list[str]:
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a").split("\n", MOST_LINES)
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n", MOST_LINES)
     if len(lines) > MOST_LINES or max(map(len, lines)) > LONGEST_LINE:
         raise TooLargeError(
             f"The text has more than {MOST_LINES:,} lines, or a line of more than "
@@ -82,7 +84,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _sample(lines: list[str]) -> str:
-    """Return the longest line that holds numbers."""
+    """Return the longest line that holds numbers and ends in few words."""
     for line in sorted(lines, key=len, reverse=True):
         glance = line[-_GLANCE:]
         if _DIGIT.search(line) and len(_WORD.findall(_NUMBER_WORDS.sub("", glance))) < 2:
@@ -104,7 +106,7 @@ def _separator(sample: str) -> str | None:
             return separator
     if "," in sample and (
         '","' in sample
-        or not _SPACE_BETWEEN_NUMBERS.search(sample)
+        or len(_SPACE_BETWEEN_NUMBERS.findall(sample)) < sample.count(",") / 2
         or _SPACED_THOUSANDS.fullmatch(sample.replace('"', ""))
     ):
         return ","
@@ -126,7 +128,7 @@ def _count_notes(lines: list[str], separator: str | None, width: int) -> int:
     characters = 0
     for count, line in enumerate(lines):
         cells = [cell for cell in map(str.strip, line.split(separator)) if cell]
-        numerals = sum(1 for cell in cells if _NUMERAL.fullmatch(cell))
+        numerals = sum(1 for cell in cells if cell in MISSING or _NUMERAL.fullmatch(cell))
         if numerals > width / 2 or (numerals == len(cells) and _DIGIT.search(line)):
             return count
         characters += len(line)

@@ -97,14 +97,17 @@ def _check_segments(pages: Sequence[TiffPage], file_length: int, budget: PixelBu
 def _stack_shape(pages: Sequence[TiffPage]) -> tuple[int, ...]:
     """Return the axes that the pages fill, such as (shots, frames) for an ImageJ hyperstack."""
     first, count = pages[0], len(pages)
-    axes = [count]
+    axes, declared = [count], count
     if first.is_imagej:
         settings = first.parent.imagej_metadata or {}
-        axes = [settings.get(name, 1) for name in ("frames", "slices", "channels")]
-        if count < settings.get("images", 1) and first.samplesperpixel == 1:
-            raise ValueError("a page is missing")
+        axes = [int(settings.get(name, 1)) for name in ("frames", "slices", "channels")]
+        declared = settings.get("images", 1) // first.samplesperpixel
     elif (description := first.shaped_description) and description.startswith("{"):
-        axes = json.loads(description)["shape"][: -len(first.shape)]
+        shape = json.loads(description)["shape"]
+        axes = [int(length) for length in shape[: -len(first.shape)]]
+        declared = math.prod(map(int, shape)) // first.size
+    if count < declared:
+        raise ValueError("a page is missing")
     if math.prod(axes) != count:
         axes = [count]
     return tuple(length for length in axes if length > 1)
