@@ -106,10 +106,11 @@ def test_a_tiff_with_endless_pages_or_tags_is_refused(writers):
     "options",
     [
         {"shape": (HUGE, HUGE), "chunks": True},
+        {"shape": (400, 400), "chunks": (1, 1)},
         {"shape": (20, 20), "maxshape": (None, None), "chunks": (HUGE, HUGE // 2)},
     ],
 )
-def test_hdf5_that_declares_a_huge_array_or_chunk_is_refused(options):
+def test_hdf5_that_declares_a_huge_array_or_absurd_chunks_is_refused(options):
     stream = io.BytesIO()
     with h5py.File(stream, "w") as file:
         file.create_dataset("image", dtype="u1", **options)
@@ -153,6 +154,17 @@ def test_a_png_s_comments_are_not_inflated(writers, image, deflated_zeros, caplo
     chunk = struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
     np.testing.assert_array_equal(read_image(png[:33] + chunk + png[33:]), image)
     assert not caplog.records  # libpng warns when it gives up on a comment
+
+
+def test_a_bmp_of_endless_runs_is_refused(writers, image):
+    bmp = writers["bmp"](image)
+    with pytest.raises(TooLargeError, match="run-length"):
+        read_image(bmp[:30] + b"\1" + bmp[31:] + bytes(9_000_000))
+
+
+def test_text_of_endless_empty_cells_is_refused():
+    with pytest.raises(TooLargeError, match="plain numbers"):
+        read_image((b"," * 9000 + b"1\n") * 2000)
 
 
 def test_a_jpeg_of_endless_scans_is_refused(writers, image):

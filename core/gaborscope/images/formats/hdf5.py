@@ -9,11 +9,12 @@ import numpy as np
 from h5py import h5d, h5l, h5o, h5z
 
 from gaborscope.arrays import Array
-from gaborscope.errors import UnreadableImageError
+from gaborscope.errors import TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.containers import MOST_ENTRIES, StoredArray, check_entry_count, read_contents
 from gaborscope.images.frames import role_of
 
+MOST_CHUNKS = 50_000  # the library takes kilobytes for each, however small
 _BUILT_IN_FILTERS = {
     h5z.FILTER_DEFLATE,
     h5z.FILTER_SHUFFLE,
@@ -107,15 +108,22 @@ def _load(dataset: h5d.DatasetID, budget: PixelBudget) -> Array:
         )
     shape = _shape(dataset)
     if storage.get_layout() == h5d.CHUNKED:
-        # A chunk is decoded whole, however little of it lies inside the array.
-        chunk = storage.get_chunk()
-        padded = math.prod(side + -side % step for side, step in zip(shape, chunk, strict=True))
-        budget.require(padded - math.prod(shape))
+        _check_chunks(shape, storage.get_chunk(), budget)
     if dataset.get_storage_size() == 0:
         return np.empty((0, 0))  # created, but never written
     values = np.empty(shape, dataset.dtype.newbyteorder("="))
     dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
     return values
+
+
+def _check_chunks(shape: tuple[int, ...], chunk: tuple[int, ...], budget: PixelBudget) -> None:
+    count = math.prod(math.ceil(side / step) for side, step in zip(shape, chunk, strict=True))
+    if count > MOST_CHUNKS:
+        raise TooLargeError(
+            f"The HDF5 data set has more than {MOST_CHUNKS:,} chunks. Use larger ones."
+        )
+    # A chunk is decoded whole, however little of it lies inside the array.
+    budget.require(count * math.prod(chunk) - math.prod(shape))
 
 
 def _load_transposed(dataset: h5d.DatasetID, budget: PixelBudget) -> Array:

@@ -15,6 +15,8 @@ from gaborscope.images.metered_file import MeteredFile
 
 MOST_SCANS = 200
 LONGEST_JPEG_HEADER = 2 << 20
+LONGEST_RUN_LENGTH_BMP = 8 << 20
+_RUN_LENGTH_CODES = (1, 2)
 _START_OF_SCAN = b"\xff\xda"
 
 
@@ -29,7 +31,11 @@ def read_jpeg(data: bytes, select: str | None, budget: PixelBudget) -> Array:
 
 
 def read_bmp(data: bytes, select: str | None, budget: PixelBudget) -> Array:
-    return _pixels(BmpImageFile(io.BytesIO(data)), budget)
+    picture = BmpImageFile(io.BytesIO(data))
+    # Pillow decodes runs one by one, in Python.
+    if picture.info["compression"] in _RUN_LENGTH_CODES and len(data) > LONGEST_RUN_LENGTH_BMP:
+        raise TooLargeError("The run-length coded BMP file is too long. Save it uncompressed.")
+    return _pixels(picture, budget)
 
 
 def _pixels(picture: Image, budget: PixelBudget) -> Array:

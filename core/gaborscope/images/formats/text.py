@@ -7,13 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.errors import AmbiguousImageError, UnreadableImageError
+from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.formats.text_numbers import with_decimal_points
 from gaborscope.images.formats.text_rows import MISSING, Rows, find_rows
 from gaborscope.images.shot import SMALLEST_SIDE
 
 SHORTEST_AXIS = 8
+MOST_IRREGULAR_CELLS = 17_000_000
 _AS_NAN = dict.fromkeys(MISSING, "nan")
 
 
@@ -62,6 +63,11 @@ def _parse(rows: Rows) -> tuple[Floats, Array]:
     blank = np.zeros((len(rows.lines), rows.width), bool)
     with suppress(ValueError):  # then some cell is not a plain number, or a row is short
         return np.loadtxt(rows.lines, delimiter=rows.separator, comments=None, ndmin=2), blank
+    if blank.size > MOST_IRREGULAR_CELLS:
+        raise TooLargeError(
+            f"Text of more than {MOST_IRREGULAR_CELLS:,} cells must hold only plain numbers, "
+            "in rows of one length. Fill its empty cells, or send a binary format."
+        )
     values = np.empty(blank.shape)
     for index, number in enumerate(rows.numbers):
         cells = _cells(rows, index)
