@@ -1,15 +1,25 @@
-"""The bank's features: every pattern, at every scale, pooled in every way."""
+"""The bank's features: each pattern, at each scale, pooled in the ways that suit it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaborscope.arrays import Indices
-from gaborscope.features.bank.patterns import stripe_patterns, tone_patterns
-from gaborscope.features.bank.pooling import SHARES, Pooling, poolings_for
+from gaborscope.features.bank.patterns import Pattern, stripe_patterns, tone_patterns
+from gaborscope.features.bank.pooling import (
+    AGAINST_FINER,
+    AGAINST_TEXTURE,
+    AROUND_THE_CENTRE,
+    BY_PATCH,
+    DISTRIBUTION,
+    MEAN,
+    POSITION,
+    SHARE,
+    Pooling,
+)
 from gaborscope.features.declaration import Feature
 
 SCALE_NAMES = ("very fine", "fine", "medium", "coarse", "very coarse")
@@ -58,22 +68,34 @@ def catalogue_for(scales: int, colour: bool, kept: tuple[str, ...] | None) -> Ca
 
 def _offered(scales: int, colour: bool) -> Iterator[tuple[Feature, Source]]:
     for layer in range(scales + 1):
-        for pattern, (name, words) in enumerate(_patterns_in(layer, colour)):
-            for pooling in poolings_for(layer):
-                if pattern == 0 and pooling in SHARES:
-                    continue  # all texture, compared with itself
-                feature = Feature(
-                    f"{name}_{pooling.name}", pooling.unit, pooling.words.format(words)
-                )
-                yield feature, Source(layer, pattern, pooling)
+        scale = f"{SCALE_NAMES[layer - 1]} " if layer else ""
+        for number, pattern in enumerate(_patterns_in(layer, colour)):
+            for pooling in _poolings_for(layer, pattern.name):
+                name = f"{scale}{pattern.name}_{pooling.name}".replace(" ", "_")
+                meaning = pooling.words.format(scale + pattern.words)
+                yield Feature(name, pooling.unit, meaning), Source(layer, number, pooling)
 
 
-def _patterns_in(layer: int, colour: bool) -> list[tuple[str, str]]:
-    """Return the name and the words of each map in a layer."""
+def _patterns_in(layer: int, colour: bool) -> tuple[Pattern[Any], ...]:
+    """Layer 0 holds the tones, and layer 1 the finest scale."""
+    return stripe_patterns(colour) if layer else tone_patterns(colour)
+
+
+def _poolings_for(layer: int, pattern: str) -> tuple[Pooling, ...]:
+    """Not every pairing is offered: each needless one is a chance to fit noise in a small set."""
+    overall = (MEAN, *DISTRIBUTION, *POSITION)
     if layer == 0:
-        return [(tone.name, tone.words) for tone in tone_patterns(colour)]
-    scale = SCALE_NAMES[layer - 1]
-    return [
-        (f"{scale.replace(' ', '_')}_{pattern.name}", f"{scale} {pattern.words}")
-        for pattern in stripe_patterns(colour)
-    ]
+        return overall + BY_PATCH + AROUND_THE_CENTRE
+    if layer > 1:
+        overall += AGAINST_FINER
+    match pattern:
+        case "texture":
+            return overall + BY_PATCH + AROUND_THE_CENTRE
+        case "grain" | "corners":
+            return overall + AGAINST_TEXTURE + AROUND_THE_CENTRE
+        case "horizontal" | "vertical" | "diagonal" | "ceilings" | "floors":
+            return overall + AGAINST_TEXTURE + BY_PATCH
+        case "rising" | "falling":
+            return (MEAN, SHARE, *BY_PATCH)
+        case _:
+            return overall + AGAINST_TEXTURE

@@ -60,5 +60,6 @@ def grid_of(shape: Shape) -> Grid:
 
 
 def _bell(distance: Array) -> Plane:
-    weights: Array = np.exp(-0.5 * distance**2)
-    return (weights / weights.max()).round(6).astype(np.float32)
+    height = np.exp(-0.5 * distance**2)
+    weights: Plane = (height / height.max()).round(6).astype(np.float32)
+    return weights

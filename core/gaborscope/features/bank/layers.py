@@ -108,7 +108,7 @@ def layers_of(channels: Plane, wavelengths: tuple[float, ...]) -> list[Layer]:
         grid = grid_of(_cells_for(grey.shape, wavelength))
         filtered = gabor_responses(np.array([grey, *hues]), wavelength, DIRECTIONS, grid.shape)
         filtered = filtered.reshape(len(filtered), DIRECTIONS, -1)
-        responses = Responses(filtered[0], filtered[1:], grid)
+        responses = Responses(filtered[0], filtered[1:])
         maps = [pattern.strength(responses) for pattern in stripe_patterns(colour)]
         finer = layer(maps, grid, wavelength, finer)
         layers.append(finer)

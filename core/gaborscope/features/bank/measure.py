@@ -65,7 +65,8 @@ def evidence_map(image: Plane, recipe: BankRecipe, feature_name: str) -> Plane:
     layer = _layers(image, recipe)[source.layer]
     cells = (layer.maps * source.pooling.weights(layer))[source.pattern]
     evidence = blurred(cells.reshape(layer.grid.shape), 1.0, recipe.working_size).clip(min=0)
-    return evidence / (evidence.max() or np.float32(1))
+    evidence /= evidence.max() or 1
+    return evidence
 
 
 def evidence_box(image: Plane, recipe: BankRecipe, feature_name: str) -> Box:

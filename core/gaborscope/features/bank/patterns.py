@@ -8,11 +8,11 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from gaborscope.arrays import Array, Plane
-from gaborscope.features.bank.grid import Grid
 
 DIRECTIONS = 8
 HORIZONTAL, RISING, VERTICAL, FALLING = range(0, DIRECTIONS, DIRECTIONS // 4)
-_DOUBLED_ANGLES = np.exp(2j * np.pi * np.arange(DIRECTIONS) / DIRECTIONS).astype(np.complex64)
+_TURNS = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False, dtype=np.float32)
+_DOUBLED_ANGLES = np.array([np.cos(_TURNS), np.sin(_TURNS)])
 
 Seen = TypeVar("Seen")
 
@@ -35,7 +35,6 @@ class Responses:
 
     grey: Array
     hues: Array
-    grid: Grid
 
     @cached_property
     def stripes(self) -> Array:
@@ -52,17 +51,10 @@ class Responses:
 
     @cached_property
     def grain(self) -> Array:
-        """The mean stripe as a complex number. Its angle is doubled, so crossing stripes cancel."""
-        real, imaginary = _DOUBLED_ANGLES.real, _DOUBLED_ANGLES.imag
-        grain: Array = (real @ self.stripes + 1j * (imaginary @ self.stripes)) / DIRECTIONS
+        """The mean of the stripes as arrows. Their angles are doubled, so crossing ones cancel."""
+        across, along = _DOUBLED_ANGLES @ self.stripes
+        grain: Array = np.sqrt(across**2 + along**2) / DIRECTIONS
         return grain
-
-    @cached_property
-    def circling(self) -> Array:
-        """Positive where stripes circle the image's centre, negative where they point at it."""
-        outward = (self.grid.y + 1j * self.grid.x) / np.maximum(self.grid.radius, 1e-6)
-        circling: Array = (self.grain * outward.conj() ** 2).real
-        return circling
 
 
 def _positive(values: Array) -> Array:
@@ -77,10 +69,9 @@ GREY_PATTERNS: tuple[Pattern[Responses], ...] = (
     Pattern("rising", "rising diagonal stripes", lambda r: r.stripes[RISING]),
     Pattern("vertical", "vertical stripes", lambda r: r.stripes[VERTICAL]),
     Pattern("falling", "falling diagonal stripes", lambda r: r.stripes[FALLING]),
-    Pattern("grain", "one-way grain", lambda r: abs(r.grain)),
+    Pattern("diagonal", "diagonal stripes", lambda r: r.stripes[[RISING, FALLING]].mean(axis=0)),
+    Pattern("grain", "one-way grain", lambda r: r.grain),
     Pattern("corners", "corners and specks", lambda r: r.stripes.min(axis=0)),
-    Pattern("arcs", "arcs around the centre", lambda r: _positive(r.circling)),
-    Pattern("spokes", "spokes from the centre", lambda r: _positive(-r.circling)),
     Pattern("bright_spots", "bright spots", lambda r: _positive(r.lines.mean(axis=0))),
     Pattern("dark_spots", "dark spots", lambda r: _positive(-r.lines.mean(axis=0))),
     Pattern("bright_lines", "bright lines", lambda r: _positive(r.lines.max(axis=0))),

@@ -56,6 +56,11 @@ def _where_busiest(layer: Layer) -> Plane:
     return weights
 
 
+def _near_the_centre(layer: Layer) -> Plane:
+    weights: Plane = np.exp(-(layer.grid.radius**2) / 0.3)
+    return weights
+
+
 def _in_place(place: str) -> Weights:
     return lambda layer: layer.grid.places[place]
 
@@ -63,6 +68,10 @@ def _in_place(place: str) -> Weights:
 def _mean_within(name: str, where: str, weights: Weights) -> Pooling:
     words = f"the strength of {{}} {where}"
     return Pooling(name, words, lambda layer: layer.mean_within(weights(layer)), weights)
+
+
+def _mean_in_place(place: str) -> Pooling:
+    return _mean_within(place, f"in the {place.replace('_', ' ')}", _in_place(place))
 
 
 def _ring_against_peak(ring: str) -> Pooling:
@@ -94,6 +103,23 @@ def _banding(layer: Layer) -> Array:
     return _ratio(abs(waves).mean(axis=(1, 2, 3)), layer.mean)
 
 
+def _prominence(layer: Layer) -> Array:
+    return _ratio(layer.peak, layer.mean)
+
+
+def _patchiness(layer: Layer) -> Array:
+    return _ratio(np.sqrt(layer.variance), layer.mean)
+
+
+def _spread(layer: Layer) -> Array:
+    spread: Array = np.sqrt(layer.moments.xx + layer.moments.yy)
+    return spread
+
+
+def _radius(layer: Layer) -> Array:
+    return layer.moments.radius
+
+
 def _elongation(layer: Layer) -> Array:
     moments = layer.moments
     return _ratio(np.hypot(moments.xx - moments.yy, 2 * moments.xy), moments.xx + moments.yy)
@@ -110,7 +136,7 @@ def _lopsidedness(layer: Layer) -> Array:
 
 def _half_turn_symmetry(layer: Layer) -> Array:
     turned = layer.deviation[:, ::-1]
-    return _ratio(np.mean(layer.deviation * turned, axis=1), layer.variance)
+    return _ratio(np.vecdot(layer.deviation, turned) / turned.shape[1], layer.variance)
 
 
 def _against_finer(layer: Layer) -> Array:
@@ -123,56 +149,40 @@ def _peak_against_finer(layer: Layer) -> Array:
     return _ratio(layer.peak, layer.peak + layer.finer.peak)
 
 
-AMOUNTS = (
-    Pooling("mean", "the mean strength of {}", lambda layer: layer.mean),
+MEAN = Pooling("mean", "the mean strength of {}", lambda layer: layer.mean)
+DISTRIBUTION = (
     _percentile("median", "the median strength of {}", 0.5),
     _percentile("top", "the strength of {} in the strongest 2% of the image", 0.98),
     Pooling("peak", "the peak strength of {}", lambda layer: layer.peak, _at_the_peak),
-    Pooling(
-        "patchiness",
-        "the patchiness of {}",
-        lambda layer: _ratio(np.sqrt(layer.variance), layer.mean),
-    ),
-    Pooling(
-        "prominence",
-        "the peak of {} against the mean",
-        lambda layer: _ratio(layer.peak, layer.mean),
-        _at_the_peak,
-    ),
+    Pooling("prominence", "the peak of {} against the mean", _prominence, _at_the_peak),
+    Pooling("patchiness", "the patchiness of {}", _patchiness),
     Pooling("banding", "the clumping of {} into wider bands", _banding),
     _mean_within("in_dark", "in the dark areas", _in_the_dark),
     _mean_within("in_bright", "in the bright areas", _in_the_light),
 )
-PLACES = (
-    *(
-        _mean_within(place, f"in the {place.replace('_', ' ')}", _in_place(place))
-        for place in (*PATCHES, *RINGS)
-    ),
-    *(_ring_against_peak(ring) for ring in RINGS),
-)
-LAYOUTS = (
+POSITION = (
     Pooling("x", "the rightward offset of {}", lambda layer: layer.moments.x, unit="half-widths"),
     Pooling("y", "the downward offset of {}", lambda layer: layer.moments.y, unit="half-heights"),
-    Pooling(
-        "radius",
-        "the distance of {} from the centre",
-        lambda layer: layer.moments.radius,
-        unit="half-widths",
-    ),
-    Pooling(
-        "spread",
-        "the spread of {}",
-        lambda layer: np.sqrt(layer.moments.xx + layer.moments.yy),
-        unit="half-widths",
-    ),
+    Pooling("spread", "the spread of {}", _spread, unit="half-widths"),
+)
+BY_PATCH = tuple(_mean_in_place(patch) for patch in PATCHES)
+# None of these changes when the image is turned about its centre.
+AROUND_THE_CENTRE = (
+    *(_mean_in_place(ring) for ring in RINGS),
+    *(_ring_against_peak(ring) for ring in RINGS),
+    Pooling("radius", "the distance of {} from the centre", _radius, unit="half-widths"),
     Pooling("elongation", "the elongation of the area with {}", _elongation),
     Pooling("ring_likeness", "the ring-likeness of the area with {}", _ring_likeness),
     Pooling("lopsidedness", "the lopsidedness of {} about the centre", _lopsidedness),
     Pooling("symmetry", "the symmetry of {} under a half turn", _half_turn_symmetry),
 )
 # These compare a pattern with the layer's first map, which is all texture of that scale.
-SHARES = (
-    _share_of_texture("share", "", _everywhere),
+SHARE = _share_of_texture("share", "", _everywhere)
+AGAINST_TEXTURE = (
+    SHARE,
+    _share_of_texture("central_share", " near the centre", _near_the_centre),
+    _share_of_texture("dark_share", " in the dark areas", _in_the_dark),
+    _share_of_texture("bright_share", " in the bright areas", _in_the_light),
     _share_of_texture("busiest_share", " in the busiest areas", _where_busiest),
     _mean_within("in_busiest", "in the busiest areas", _where_busiest),
 )
@@ -185,10 +195,3 @@ AGAINST_FINER = (
         _at_the_peak,
     ),
 )
-
-
-def poolings_for(layer_number: int) -> tuple[Pooling, ...]:
-    """Layer 0 holds the tones, and layer 1 the finest scale."""
-    shares = SHARES if layer_number > 0 else ()
-    against_finer = AGAINST_FINER if layer_number > 1 else ()
-    return AMOUNTS + PLACES + LAYOUTS + shares + against_finer
