@@ -26,7 +26,7 @@ BANK_BOOSTING: dict[str, Any] = {
 }
 
 # Only the columns that do best alone compete. The rest would mostly be chosen for their noise.
-SHORTLIST_PER_CHOICE = 12
+SHORTLIST_PER_CHOICE = 10
 PENALTY = 15.0
 # Below 1, a bend in a feature's effect needs more evidence than a slope.
 BEND_WEIGHT = 0.6

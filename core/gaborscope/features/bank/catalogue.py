@@ -89,7 +89,9 @@ def _poolings_for(layer: int, pattern: str) -> tuple[Pooling, ...]:
     if layer > 1:
         overall += AGAINST_FINER
     match pattern:
-        case "texture":
+        case "horizontal_contrast" | "vertical_contrast":
+            return overall + BY_PATCH
+        case "texture" | "contrast":
             return overall + BY_PATCH + AROUND_THE_CENTRE
         case "grain" | "corners":
             return overall + AGAINST_TEXTURE + AROUND_THE_CENTRE

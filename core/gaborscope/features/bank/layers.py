@@ -13,6 +13,8 @@ from gaborscope.features.bank.patterns import DIRECTIONS, Responses, stripe_patt
 
 # Added to every divisor. It is about float32's rounding error, so a blank image measures 0.
 TINY = 1e-7
+# Added to the local brightness, so that noise in black areas does not pass for contrast.
+DIMMEST_LIGHT = 0.2
 CELLS_PER_WAVELENGTH = 3
 FEWEST_CELLS_A_SIDE = 14
 # From red, green and blue to red-green and blue-yellow.
@@ -108,7 +110,8 @@ def layers_of(channels: Plane, wavelengths: tuple[float, ...]) -> list[Layer]:
         grid = grid_of(_cells_for(grey.shape, wavelength))
         filtered = gabor_responses(np.array([grey, *hues]), wavelength, DIRECTIONS, grid.shape)
         filtered = filtered.reshape(len(filtered), DIRECTIONS, -1)
-        responses = Responses(filtered[0], filtered[1:])
+        light = blurred(grey - grey.min(), wavelength / 3, grid.shape).ravel()
+        responses = Responses(filtered[0], filtered[1:], abs(light) + DIMMEST_LIGHT)
         maps = [pattern.strength(responses) for pattern in stripe_patterns(colour)]
         finer = layer(maps, grid, wavelength, finer)
         layers.append(finer)

@@ -31,10 +31,12 @@ class Responses:
     """One scale's complex responses, as (directions, cells).
 
     `grey` answers to brightness. `hues` holds those to red-green and blue-yellow, if any.
+    `light` is the brightness around each cell, and is always positive.
     """
 
     grey: Array
     hues: Array
+    light: Array
 
     @cached_property
     def stripes(self) -> Array:
@@ -70,6 +72,15 @@ GREY_PATTERNS: tuple[Pattern[Responses], ...] = (
     Pattern("vertical", "vertical stripes", lambda r: r.stripes[VERTICAL]),
     Pattern("falling", "falling diagonal stripes", lambda r: r.stripes[FALLING]),
     Pattern("diagonal", "diagonal stripes", lambda r: r.stripes[[RISING, FALLING]].mean(axis=0)),
+    Pattern("contrast", "local contrast", lambda r: r.texture / r.light),
+    Pattern(
+        "horizontal_contrast",
+        "horizontal-stripe contrast",
+        lambda r: r.stripes[HORIZONTAL] / r.light,
+    ),
+    Pattern(
+        "vertical_contrast", "vertical-stripe contrast", lambda r: r.stripes[VERTICAL] / r.light
+    ),
     Pattern("grain", "one-way grain", lambda r: r.grain),
     Pattern("corners", "corners and specks", lambda r: r.stripes.min(axis=0)),
     Pattern("bright_spots", "bright spots", lambda r: _positive(r.lines.mean(axis=0))),
