@@ -64,6 +64,7 @@ REFUSED = {
     "cut in a row": (table()[:-60], "Line 34 has 12 cells"),
     "word in the first row": ("oops" + table()[5:], "Line 1, column 1"),
     "unit in the last row": (table().rstrip() + " V", "Line 34, column 21"),
+    "column of notes": (table().replace("\n", ",looks fine\n"), "Line 1, column 22"),
     "text between rows": (with_line(table(), 5, "frame 2\n"), "Line 6 has 1 cells"),
     "sizes above": ("34,21\n" + table(), "Line 1 has 2 cells"),
     "padded sizes above": ("34,21" + "," * 19 + "\n" + table(), "Line 1 is mostly empty"),

@@ -22,7 +22,7 @@ MISSING = frozenset(
 _NUMERAL = re.compile(
     r"[-+(']?(?:[.,]?\d[\d.,'’\s]*+(?:[ed][-+]?\d++)?|nan|inf|infinity)[-)%]?", re.IGNORECASE
 )
-_WORD = re.compile(r"[^\W\d_]{2}|[xXyYrRcCvV]")
+_LETTER = re.compile(r"[^\W\d_]")
 _NUMBER_WORDS = re.compile(r"nan|infinity|inf|null|none|n/?a|#[a-z]+", re.IGNORECASE)
 _SPACE_BETWEEN_NUMBERS = re.compile(r"[\w\"]\s+[-+.\w\"]")
 _SPACED_THOUSANDS = re.compile(r"(?:-?\d{1,3}+(?:\s\d{3})*+(?:\.\d++)?+(?:,|$))++")
@@ -84,10 +84,11 @@ def _lines(text: str) -> list[str]:
 
 
 def _sample(lines: list[str]) -> str:
-    """Return the longest line that holds numbers and ends in few words."""
+    """Return the longest line that holds numbers, and whose end has few letters among them."""
     for line in sorted(lines, key=len, reverse=True):
         glance = line[-_GLANCE:]
-        if _DIGIT.search(line) and len(_WORD.findall(_NUMBER_WORDS.sub("", glance))) < 2:
+        letters = _LETTER.findall(_NUMBER_WORDS.sub("", glance))
+        if _DIGIT.search(line) and 2 * len(letters) <= len(_DIGIT.findall(glance)):
             return line
     raise _no_rows()
 
