@@ -1,5 +1,8 @@
 """The errors that a user can cause. Each message says what to change."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 
 class GaborscopeError(Exception):
     """The base of our errors. `code` is the `status` of the reply that reports one."""
@@ -37,3 +40,9 @@ class NotFoundError(GaborscopeError):
 
 class DamagedArtifactError(GaborscopeError):
     code = "damaged_model"
+
+
+def first_fault(errors: Sequence[Mapping[str, Any]]) -> str:
+    """Word the first of pydantic's errors. Its own text would echo the whole input."""
+    place = ".".join(str(part) for part in errors[0]["loc"])[:100]
+    return f"`{place}`: {errors[0]['msg'].removeprefix('Value error, ').rstrip('.')}."

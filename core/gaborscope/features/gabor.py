@@ -18,5 +18,5 @@ def wave_gain(frequency: Array, sigma: Array | float, wavenumber: Array | float)
     """
     mean = envelope_gain(np.asarray(wavenumber), sigma)
     gain: Array = envelope_gain(frequency - wavenumber, sigma)
-    gain = gain - mean * envelope_gain(frequency, sigma)
+    gain -= mean * envelope_gain(frequency, sigma)
     return gain

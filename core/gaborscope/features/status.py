@@ -13,6 +13,7 @@ class Status(StrEnum):
     SATURATED = "saturated"
     CLIPPED = "clipped"
     UNFAMILIAR = "unfamiliar"
+    UNREADABLE = "unreadable"  # only for one file among several
 
 
 class FailedShot(Exception):

@@ -1,0 +1,3 @@
+from gaborscope_cli.main import main
+
+main()

@@ -1,0 +1,32 @@
+"""The `gaborscope` command."""
+
+import os
+import sys
+
+import typer
+
+from gaborscope.errors import GaborscopeError
+from gaborscope_cli import explain, models, predict, serve, simulate
+
+app = typer.Typer(
+    help="Classify solitons and other scientific images, and say exactly why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve.serve)
+app.command()(predict.predict)
+app.command()(explain.explain)
+app.command()(simulate.simulate)
+app.add_typer(models.app, name="models")
+
+
+def main() -> None:
+    # Our matrices are so small that a second BLAS thread only slows them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except GaborscopeError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror or error}: {error.filename or ''}".rstrip(": "))

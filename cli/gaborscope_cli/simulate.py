@@ -1,0 +1,5 @@
+"""`gaborscope simulate`."""
+
+
+def simulate() -> None:
+    """Write simulated shots."""

@@ -1,0 +1,34 @@
+"""What a recipe reads from one shot, before any model has a say."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from gaborscope.arrays import Floats, Plane
+from gaborscope.errors import GaborscopeError
+from gaborscope.features.status import Status
+
+if TYPE_CHECKING:
+    from gaborscope.features.solitons.excitation import Excitation
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`rows` holds the recipe's features: one row an excitation, or one for a whole image.
+
+    `image` is what the features were measured on, and can be read again as a shot: the upright
+    crop, or the bank's working image. A shot that failed before that has none.
+    """
+
+    shape: tuple[int, int]
+    status: Status
+    message: str = ""
+    rows: tuple[Floats, ...] = ()
+    excitations: tuple["Excitation", ...] = ()
+    image: Plane | None = None
+    angle: float = 0.0
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def refused(cls, error: GaborscopeError) -> Self:
+        """Stand in for a file that cannot be read, so that it does not fail those around it."""
+        return cls((0, 0), Status.UNREADABLE, str(error))

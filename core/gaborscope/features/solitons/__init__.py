@@ -1,0 +1,1 @@
+"""Finding the excitations of a condensate, and measuring each."""

@@ -1,0 +1,128 @@
+"""Every feature of an excitation: its name, unit and meaning, and where its value comes from.
+
+Lengths are in the crop's pixels, and top is its higher rows.
+"""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from gaborscope.features.declaration import Feature
+
+if TYPE_CHECKING:
+    from gaborscope.features.solitons.excitation import Excitation
+
+Getter = Callable[["Excitation"], float]
+Wording = Callable[[float], str]
+Group = dict[Feature, Getter]
+
+
+def _ratio(comparison: str, first: str, second: str, logarithm: bool = False) -> Wording:
+    def wording(value: float) -> str:
+        ratio = math.exp(min(max(value, -20), 20)) if logarithm else max(value, 1e-9)
+        more, less = (first, second) if ratio >= 1 else (second, first)
+        return f"{comparison.format(f'{max(ratio, 1 / ratio):.2f}')} in {more} than in {less}"
+
+    return wording
+
+
+def _signed(positive: str, negative: str) -> Wording:
+    return lambda value: (positive if value >= 0 else negative).format(abs(value))
+
+
+def _quadrant(name: str) -> tuple[Feature, Getter]:
+    meaning = f"the filter's response at the dip's {name.replace('_', ' ')}"
+    return Feature(name, "", meaning), lambda e: getattr(e.response.quadrants, name)
+
+
+def _quadrant_ratio(first: str, second: str) -> tuple[Feature, Getter]:
+    places = [f"the {name.replace('_', ' ')}" for name in (first, second)]
+    meaning = f"the filter's response in {places[0]} over that in {places[1]}"
+    wording = _ratio("the filter responds {} times more strongly", *places)  # type: ignore[arg-type]
+    over, under = _quadrant(first)[1], _quadrant(second)[1]
+    return Feature(
+        f"{first}_over_{second}", "", meaning, wording
+    ), lambda e: over(e) / max(under(e), 1e-9)
+
+
+def _half_differences(prefix: str, seen: str, getters: tuple[Getter, Getter, Getter]) -> Group:
+    depth = Feature(
+        f"{prefix}amplitude_difference",
+        "",
+        f"the logarithm of the dip's depth in the top half over that in the bottom{seen}",
+        _ratio("the dip is {} times deeper", "the top half", f"the bottom half{seen}", True),
+    )
+    shift = Feature(
+        f"{prefix}centre_difference",
+        "px",
+        f"the dip's column in the top half less that in the bottom{seen}",
+        _signed(
+            f"the dip lies {{:.1f}} px further right in the top half than in the bottom{seen}",
+            f"the dip lies {{:.1f}} px further left in the top half than in the bottom{seen}",
+        ),
+    )
+    twist = Feature(
+        f"{prefix}skew_difference",
+        "per px",
+        f"the dip's skew over its width in the top half, less that in the bottom{seen}",
+        _signed(
+            f"the shoulders twist counter-clockwise by {{:.2f}} per px between the halves{seen}",
+            f"the shoulders twist clockwise by {{:.2f}} per px between the halves{seen}",
+        ),
+    )
+    return dict(zip((depth, shift, twist), getters, strict=True))
+
+
+GROUPS: dict[str, Group] = {
+    "GF": {
+        **dict(map(_quadrant, ("top_left", "top_right", "bottom_left", "bottom_right"))),
+        Feature("dip_x", "px", "the column where the dip is deepest"): lambda e: e.response.x,
+        Feature("dip_y", "px", "the row where the dip is deepest"): lambda e: e.response.y,
+    },
+    "ratios": dict(
+        [
+            _quadrant_ratio("top_left", "bottom_left"),
+            _quadrant_ratio("top_right", "bottom_right"),
+            _quadrant_ratio("top_left", "top_right"),
+            _quadrant_ratio("bottom_left", "bottom_right"),
+        ]
+    ),
+    "PF": {
+        Feature("log_amplitude", "", "the logarithm of the dip's amplitude"): lambda e: (
+            e.hats.whole.log_amplitude
+        ),
+        Feature("centre", "px", "the dip's fitted centre"): lambda e: e.hats.whole.centre,
+        Feature("width", "px", "the dip's width"): lambda e: e.hats.whole.width,
+        Feature("log_shoulder", "", "the logarithm of the shoulders' height"): lambda e: (
+            e.hats.whole.log_shoulder
+        ),
+        Feature("skew", "", "the dip's skew, positive if its left shoulder is higher"): lambda e: (
+            e.hats.whole.skew
+        ),
+    },
+    "half_fits": _half_differences(
+        "",
+        "",
+        (
+            lambda e: e.hats.amplitude_difference,
+            lambda e: e.hats.centre_difference,
+            lambda e: e.hats.skew_difference,
+        ),
+    ),
+    "half_filters": _half_differences(
+        "gabor_",
+        ", as the filters see it",
+        (
+            lambda e: math.log(e.halves.top.depth / e.halves.bottom.depth),
+            lambda e: e.halves.top.shift - e.halves.bottom.shift,
+            lambda e: e.halves.top.lopsidedness - e.halves.bottom.lopsidedness,
+        ),
+    ),
+}
+GROUPS["EGF"] = GROUPS["GF"] | GROUPS["ratios"]
+
+CATALOGUE = {
+    feature.name: (feature, getter)
+    for group in GROUPS.values()
+    for feature, getter in group.items()
+}

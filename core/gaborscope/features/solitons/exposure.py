@@ -1,0 +1,168 @@
+"""A shot as a density: the image itself, or the optical depth of its camera frames.
+
+Nothing here touches every pixel. The cloud is sought on a sparse grid, and only the region
+around it is converted.
+"""
+
+import math
+
+import numpy as np
+
+from gaborscope.arrays import Array, Floats
+from gaborscope.features.solitons.geometry import View
+from gaborscope.features.solitons.planes import smoothed
+from gaborscope.features.status import FailedShot, Status
+from gaborscope.images.shot import Shot
+
+_OVERVIEW_SAMPLES, _MOST_OVERVIEW_SAMPLES = 6_000, 70_000
+_MOST_TAPS = 3
+# Where less than this share of the beam's peak arrives, the optical depth is mostly noise.
+_LIT_FOR_SEARCH, _LIT_FOR_MEASURING = 0.08, 0.02
+_OPAQUE_DEPTH = 4.2
+
+
+class Picture:
+    """A finished image, in any unit. Colour is averaged."""
+
+    def __init__(self, shot: Shot) -> None:
+        self.shot = shot
+        self.warnings: list[str] = []
+        rows, columns = shot.shape
+        # A step of 4 still sees the smallest cloud that we can measure.
+        step = min(math.ceil(math.sqrt(rows * columns / _OVERVIEW_SAMPLES)), 4)
+        step = max(step, round(math.sqrt(rows * columns / _MOST_OVERVIEW_SAMPLES)))
+        self.step = max(1, min(step, rows // 16, columns // 16))
+        self.sparse = [
+            frame[:: self.step, :: self.step].astype(float, "C") for frame in shot.frames
+        ]
+
+    def overview(self) -> Floats:
+        """Return the density at every `step`-th row and column."""
+        return self._density(self.sparse, _LIT_FOR_SEARCH)
+
+    def region(self, rows: slice, columns: slice, block: int) -> tuple[Floats, View]:
+        """Return the density in a box, averaged over blocks of `block` x `block` pixels."""
+        taps = min(block, _MOST_TAPS)
+        offsets = [(2 * tap + 1) * block // (2 * taps) for tap in range(taps)]
+        frames = [_block_means(frame[rows, columns], block, offsets) for frame in self.shot.frames]
+        middle = sum(offsets) / taps
+        view = View.upright(columns.start + middle, rows.start + middle, block)
+        return self._density(frames, _LIT_FOR_MEASURING), view
+
+    def check_core(self, rows: slice, columns: slice) -> None:
+        """Fail the shot if the middle of its cloud, in this box, is beyond the range recorded."""
+        core = self.shot.frames[0][rows, columns]
+        if _plateau(core) > 0.3:
+            raise FailedShot(
+                Status.SATURATED,
+                "The top of the cloud is cut flat at the image's highest value. "
+                "Export it with a wider range, or let the cloud expand for longer.",
+            )
+
+    def _density(self, frames: list[Floats], lit: float) -> Floats:
+        return frames[0] if len(frames) == 1 else np.mean(frames, axis=0)
+
+
+class CameraFrames(Picture):
+    """Atoms, light and optionally dark. Frames that cannot give an optical depth fail here."""
+
+    def __init__(self, shot: Shot) -> None:
+        super().__init__(shot)
+        atoms, light, dark = _with_dark(self.sparse)
+        if len(shot.frames) == 2:
+            self.warnings.append(
+                "There is no dark frame, so the camera's own offset counts as light "
+                "and the optical depth comes out too low."
+            )
+        self.beam = _brightest(light - dark)
+        self.read_noise = _noise(dark) * math.sqrt(2)
+        floor = max(3 * _noise(light - dark), 0.02 * _brightest(dark))
+        _check_exposure(_brightest(atoms - dark), self.beam, floor, dark - np.fmin(atoms, light))
+        self._check_camera_range(light, 0.5)
+
+    def check_core(self, rows: slice, columns: slice) -> None:
+        cores = [frame[rows, columns].astype(float) for frame in self.shot.frames]
+        atoms, light, dark = _with_dark(cores)
+        self._check_camera_range(light, 0.05)
+        faintest = np.maximum((light - dark) * math.exp(-_OPAQUE_DEPTH), self.read_noise)
+        if np.mean(atoms - dark <= faintest) > 0.4:
+            raise FailedShot(
+                Status.SATURATED,
+                "Almost no light gets through the cloud's core, so a dip there cannot be seen. "
+                "Detune the probe, or let the cloud expand for longer.",
+            )
+
+    def _check_camera_range(self, light: Floats, share: float) -> None:
+        if _plateau(light, self.shot.frames[1].dtype.kind != "f") > share:
+            raise FailedShot(
+                Status.SATURATED,
+                f"The camera is saturated: the light frame is stuck at {np.nanmax(light):g} "
+                "counts. Lower the probe's power, the exposure or the gain.",
+            )
+
+    def _density(self, frames: list[Floats], lit: float) -> Floats:
+        atoms, light, dark = _with_dark(frames)
+        atoms, light = atoms - dark, light - dark
+        light[light < max(lit * self.beam, min(4 * self.read_noise, 0.3 * self.beam))] = np.nan
+        depth: Floats = -np.log(np.maximum(atoms / light, math.exp(-_OPAQUE_DEPTH - 1)))
+        if self.shot.saturation_counts:
+            depth += (light - atoms) / self.shot.saturation_counts
+        return depth
+
+
+def expose(shot: Shot) -> Picture:
+    return Picture(shot) if shot.colour or len(shot.frames) == 1 else CameraFrames(shot)
+
+
+def _check_exposure(atoms: float, light: float, floor: float, dark_excess: Floats) -> None:
+    if _brightest(dark_excess) > max(floor, 0.5 * atoms, 0.5 * light):
+        raise FailedShot(
+            Status.SWAPPED_FRAMES,
+            "The dark frame is brighter than another. Send them in the order atoms, light, dark.",
+        )
+    for name, level in ("light", light), ("atoms", atoms):
+        if level <= max(floor, 0.2 * atoms, 0.2 * light):
+            raise FailedShot(
+                Status.NO_LIGHT,
+                f"The {name} frame holds no probe light. "
+                "Check the probe laser, its shutter and the camera's trigger.",
+            )
+
+
+def _with_dark(frames: list[Floats]) -> list[Floats]:
+    return frames if len(frames) == 3 else [*frames, np.zeros_like(frames[0])]
+
+
+def _block_means(frame: Array, block: int, offsets: list[int]) -> Floats:
+    rows, columns = len(frame) // block * block, frame.shape[1] // block * block
+    first, *others = (frame[y:rows:block, x:columns:block] for y in offsets for x in offsets)
+    total: Floats = first.astype(float, "C")
+    if others:
+        for tap in others:
+            total += tap
+        total /= len(offsets) ** 2
+    return total
+
+
+def _brightest(frame: Floats) -> float:
+    return float(smoothed(np.ascontiguousarray(frame[::2, ::2]), 0.0, -math.inf, math.inf).max())
+
+
+def _noise(frame: Floats) -> float:
+    """Return the scatter between neighbours, as a standard deviation that ignores hot pixels."""
+    steps = np.sort(np.abs(np.diff(frame[::4])), axis=None)
+    steps = steps[: np.searchsorted(steps, math.inf)]
+    return float(steps[: len(steps) * 9 // 10].mean()) / 0.93 if len(steps) > 1 else 0.0
+
+
+def _plateau(values: Array, counts: bool = False) -> float:
+    """Return the share of the values that a limit has cut off at their maximum."""
+    top = float(np.fmax.reduce(values, axis=None))
+    at_top = np.count_nonzero(values == top)
+    if at_top < values.size / 20:
+        return 0.0
+    # A pile with hardly any values just below it is a limit. So is a converter's full scale.
+    span = top - float(np.fmin.reduce(values, axis=None))
+    just_below = np.count_nonzero(values >= top - max(span / 50, 1.0 * counts)) - at_top
+    full_scale = top >= 255 and math.frexp(top)[0] > 0.996
+    return at_top / values.size if full_scale or (span > 0 and just_below < at_top / 3) else 0.0

@@ -1,0 +1,78 @@
+"""Removing interference fringes.
+
+An excitation fades with the density and a fringe does not. So fringes are found in the thin rim
+of the cloud and beyond it, where an excitation cannot be, and subtracted everywhere.
+"""
+
+import math
+
+import numpy as np
+
+from gaborscope.arrays import Array, Plane
+from gaborscope.features.solitons.geometry import CELL, COLUMNS, PEAK, ROWS
+from gaborscope.features.solitons.planes import binned
+
+_RIM = 0.25 * PEAK
+# Weaker fringes than this, in optical depth, can neither pass for an excitation nor hide one.
+_FAINTEST = 0.03
+_STRONG = 0.075
+_MOST_WAVES = 5
+
+# Wavenumbers up to the cells' limit. Every eighth is searched, then those around the best.
+_STRIDE = 8
+_K = np.arange(-256, 257) * math.pi / 256 / CELL
+_ZERO = len(_K) // 2
+_WAVES = np.exp(-1j * np.outer(_K, np.arange(COLUMNS))).astype(np.complex64)
+_DOWN, _ACROSS = _WAVES[:, :ROWS:CELL].copy(), _WAVES[:, ::CELL].copy()
+_COARSE_DOWN, _COARSE_ACROSS = _DOWN[::_STRIDE].copy(), _ACROSS[_ZERO::_STRIDE].T.copy()
+# Longer waves are the cloud's own misfit.
+_SHORT_ENOUGH = (np.hypot(_K[::_STRIDE, np.newaxis], _K[_ZERO::_STRIDE]) > 0.09).astype(np.float32)
+_ROW_HALVES = np.repeat(np.eye(2, dtype=np.float32), ROWS // 2, axis=1)
+_COLUMN_HALVES = np.repeat(np.eye(2, dtype=np.float32), COLUMNS // 2, axis=0)
+
+
+def remove_fringes(residual: Plane, density: Plane, measured: Plane) -> float:
+    """Subtract the strongest plane waves from the `measured` pixels of `residual`, in place.
+
+    Return the amplitude that may remain, since curved fringes are no sum of a few plane waves.
+    """
+    rim = measured * (density < _RIM)
+    areas = _ROW_HALVES @ rim @ _COLUMN_HALVES + 1
+    area, strongest = float(areas.sum()), 0.0
+    for _ in range(_MOST_WAVES):
+        sample = (residual - np.vdot(residual, rim) / area) * rim
+        cells = binned(sample, CELL).astype(np.float32)
+        row, column, strength = _strongest_wave(cells)
+        # A cell's mean weakens a fine wave, so its true amplitude comes from the pixels.
+        if strength * 2 * CELL**2 / area < _FAINTEST * 0.7:
+            break
+        down, across = _WAVES[row, :ROWS], _WAVES[column]
+        sums = (sample @ (_COLUMN_HALVES * across[:, np.newaxis]).view(np.float32)).view("c8")
+        quarters = (_ROW_HALVES * down) @ sums * 2
+        amplitude = quarters.sum() / area
+        strongest = max(strongest, abs(amplitude))
+        # An excitation near the rim shows on one side alone.
+        weakest = (quarters / areas * amplitude.conjugate()).real.min()
+        if abs(amplitude) < _FAINTEST or weakest < 0.25 * abs(amplitude) ** 2:
+            break
+        residual -= _real_outer(down * amplitude.conjugate(), across) * measured
+    if strongest < _STRONG:
+        return 0.0
+    return math.sqrt(2 * np.vdot(cells, cells) * CELL**2 / area) + 0.03 * float(strongest)
+
+
+def _strongest_wave(cells: Plane) -> tuple[int, int, float]:
+    """Return the indices of its wavenumbers down and across, and its Fourier amplitude."""
+    coarse = np.abs(_COARSE_DOWN @ cells @ _COARSE_ACROSS) * _SHORT_ENOUGH
+    row, column = divmod(int(coarse.argmax()), coarse.shape[1])
+    top, left = max((row - 1) * _STRIDE, 0), _ZERO + (column - 1) * _STRIDE
+    fine = np.abs(_DOWN[top : top + 2 * _STRIDE] @ cells @ _ACROSS[left : left + 2 * _STRIDE].T)
+    row, column = divmod(int(fine.argmax()), fine.shape[1])
+    return top + row, left + column, float(fine[row, column])
+
+
+def _real_outer(down: Array, across: Array) -> Plane:
+    """Return the real part of an outer product, without forming the imaginary part."""
+    left, right = (vector.view(np.float32).reshape(-1, 2) for vector in (down, across.conj()))
+    product: Plane = left @ right.T
+    return product

@@ -1,0 +1,130 @@
+"""The Gabor Quad Transform: the filter that answers an excitation most strongly, and its response.
+
+The norm of a response is a weighted sum of the image's power spectrum, and the filter is
+separable. So two small matrix products score every filter, and only the winner is transformed back.
+The filters pass few frequencies, and a matrix of just those is quicker than a padded FFT.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gaborscope.arrays import Array, Plane
+from gaborscope.features.gabor import envelope_gain, wave_gain
+from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+
+Search = Literal["full", "two_step"]
+
+SIGMAS_X = np.linspace(3.0, 12.0, 19)
+SIGMAS_Y = np.geomspace(8.0, 36.0, 16)
+WAVENUMBERS = np.linspace(0.2, 0.65, 16)
+# Without this a real cloud's broad misfit outweighs the excitation.
+HIGH_PASS_SIGMA = 8.0
+# The kernel is divided by (σx σy) to this power. With 1 or 1/2 the optimum is the grid's edge.
+NORMALISATION = 0.75
+
+# The dip is looked for this far from where the excitation was counted.
+_NEAR = 7
+_HALF_WINDOW = _NEAR + 13
+# Periods long enough that no filter wraps around, and bands wide enough for the smallest.
+_PERIOD_Y, _PERIOD_X = 256, 208
+_KY = 2 * math.pi / _PERIOD_Y * np.arange(-16, 17)
+_KX = 2 * math.pi / _PERIOD_X * np.arange(-16, 56)
+
+
+class Filter(NamedTuple):
+    """σx is across the stripe and σy along it, in pixels. The wave is in radians per pixel."""
+
+    sigma_x: float
+    sigma_y: float
+    wavenumber: float
+
+
+class Quadrants(NamedTuple):
+    top_left: float
+    top_right: float
+    bottom_left: float
+    bottom_right: float
+
+
+@dataclass(frozen=True)
+class Response:
+    """The winning filter, the dip's column and row, and the response's norms around the dip."""
+
+    filter: Filter
+    x: int
+    y: int
+    quadrants: Quadrants
+
+
+class _Basis(NamedTuple):
+    rows: Plane
+    columns: Plane
+    columns_back: Array
+    gains_y: Array
+    gains_x: Array
+    powers_y: Array
+    powers_x: Array
+
+
+@cache
+def _basis() -> _Basis:
+    # Gains along the stripe are even, so the real Hartley transform serves there.
+    phases = np.outer(_KY, np.arange(ROWS))
+    rows = ((np.cos(phases) + np.sin(phases)) / math.sqrt(_PERIOD_Y)).astype(np.float32)
+    waves = (np.exp(-1j * np.outer(np.arange(COLUMNS), _KX)) / math.sqrt(_PERIOD_X)).astype("c8")
+    sigma_x, sigma_y = SIGMAS_X[:, np.newaxis, np.newaxis], SIGMAS_Y[:, np.newaxis]
+    gains_y: Array = envelope_gain(_KY, sigma_y) * sigma_y ** (1 - NORMALISATION)
+    gains_x = wave_gain(_KX, sigma_x, WAVENUMBERS[:, np.newaxis])
+    gains_x *= sigma_x ** (1 - NORMALISATION)
+    gains_x = gains_x.reshape(-1, len(_KX)) * (1 - envelope_gain(_KX, HIGH_PASS_SIGMA))
+    # Products that underflow in single precision are a hundred times slower.
+    gains_y, gains_x = (
+        np.where(abs(g) < 1e-6, 0, g).astype(np.float32) for g in (gains_y, gains_x)
+    )
+    return _Basis(
+        rows, waves.view(np.float32), waves.conj(), gains_y, gains_x, gains_y**2, gains_x.T**2
+    )
+
+
+def quad_transform(residual: Plane, near_column: float, search: Search) -> Response:
+    """Optimise the filter on a crop less its cloud, and measure the response around the dip."""
+    basis = _basis()
+    spectrum = (basis.rows @ residual @ basis.columns).view(np.complex64)
+    norms = basis.powers_y @ np.abs(spectrum) ** 2 @ basis.powers_x
+    along, across = _best(norms, search)
+    sigma_x, wavenumber = divmod(across, len(WAVENUMBERS))
+    best = Filter(float(SIGMAS_X[sigma_x]), float(SIGMAS_Y[along]), float(WAVENUMBERS[wavenumber]))
+
+    first = min(max(round(near_column) - _HALF_WINDOW, 0), COLUMNS - 2 * _HALF_WINDOW - 1)
+    back = basis.columns_back[first : first + 2 * _HALF_WINDOW + 1] * basis.gains_x[across]
+    lines = (spectrum @ back.T).view(np.float32)
+    response = ((basis.rows.T * basis.gains_y[along]) @ lines).view(np.complex64)
+    edge = _HALF_WINDOW - _NEAR
+    y, x = divmod(int(response.real[:, edge:-edge].argmin()), 2 * _NEAR + 1)
+    quadrants = quadrant_norms(np.abs(response) ** 2, x + edge, y, best)
+    return Response(best, first + edge + x, y, quadrants)
+
+
+def _best(norms: Plane, search: Search) -> tuple[int, int]:
+    """`norms` has a row for each σy, and a column for each σx and wavenumber."""
+    if search == "full":
+        return divmod(int(norms.argmax()), len(norms[0]))
+    across = int(norms[-1].argmax())
+    return int(norms[:, across].argmax()), across
+
+
+def quadrant_norms(power: Plane, x: int, y: int, size: Filter) -> Quadrants:
+    """Return the L2 norm of the response in each quadrant within one σ of the dip.
+
+    Top is the higher rows. The dip's own row and column are left out, so that mirroring the
+    image swaps the quadrants exactly.
+    """
+    width, height = round(size.sigma_x), round(size.sigma_y)
+    top = power[y + 1 : y + height + 1].sum(axis=0).tolist()
+    bottom = power[max(y - height, 0) : y].sum(axis=0).tolist()
+    sides = slice(x - width, x), slice(x + 1, x + width + 1)
+    return Quadrants(*[math.sqrt(sum(half[side])) for half in (top, bottom) for side in sides])

@@ -1,0 +1,102 @@
+"""How stripy the cloud is in every direction.
+
+Lumps, noise and the rim's misfit look alike from every side and an excitation does not. So the
+other directions show how deep a dip can be by chance.
+"""
+
+import math
+
+import numpy as np
+
+from gaborscope.arrays import Floats
+from gaborscope.features.solitons.crop import Crop
+from gaborscope.features.solitons.geometry import CELL, wrapped
+from gaborscope.features.solitons.planes import binned
+from gaborscope.jit import compiled
+
+# Distances from the centre, in radii. NIST's real excitations all lie within these.
+OFFSETS = np.linspace(-0.84, 0.84, 43)
+
+_DIP_WIDTH = 4.0
+_ANGLES = np.arange(-84.0, 91.0, 6.0)
+# A stripe nearly always crosses one of the cloud's axes, so others must be clearly stronger.
+_PREFERENCE = np.array([1.0 if abs(wrapped(angle, 90)) < 10 else 0.85 for angle in _ANGLES])
+_BIN, _BINS, _TAPS = 2.0, 128, 8
+
+
+def dip_kernel(offsets: Floats) -> Floats:
+    """Return a zero-mean Mexican hat, which answers a dip of its own shape with the dip's depth."""
+    u = offsets / _DIP_WIDTH
+    kernel: Floats = (u * u - 1) * np.exp(-u * u / 2) / (0.75 * math.sqrt(math.pi) * _DIP_WIDTH)
+    return kernel
+
+
+def chance_scale(offsets: Floats) -> Floats:
+    """Return how the scatter of a sum through the cloud falls away from its centre."""
+    return np.maximum(1 - offsets**2, 0.01) ** 0.75
+
+
+_KERNEL = dip_kernel(np.arange(-_TAPS, _TAPS + 1, dtype=float) * _BIN) * CELL**2
+_WEIGHTS = 1 / chance_scale(OFFSETS)
+
+
+class Stripes:
+    """`angle` crosses the strongest stripe, in the crop's own pixels.
+
+    `rim` is the dip that every direction shows at each of OFFSETS, as a thermal halo leaves it.
+    `roughness` is the scatter of the dips through the centre.
+    """
+
+    def __init__(self, crop: Crop) -> None:
+        self._cells = binned(crop.residual, CELL)
+        self._ellipse = tuple(crop.ellipse)
+        dips = self._dips(_ANGLES)
+        self.rim: Floats = np.sort(dips, axis=0)[len(dips) // 2]
+        dips = (dips - self.rim) * _WEIGHTS
+        self.angle = float(_ANGLES[(dips.max(axis=1) * _PREFERENCE).argmax()])
+        squares = np.sort((dips * dips).sum(axis=1))
+        self.roughness = math.sqrt(squares[len(squares) // 2] / len(OFFSETS))
+
+    def strength(self, angles: Floats) -> Floats:
+        """Return the deepest dip met along each of these directions."""
+        deepest: Floats = ((self._dips(angles) - self.rim) * _WEIGHTS).max(axis=1)
+        return deepest
+
+    def _dips(self, angles: Floats) -> Floats:
+        return _project(self._cells, self._ellipse, angles, OFFSETS, _KERNEL)
+
+
+@compiled
+def _project(
+    cells: Floats, ellipse: tuple[float, ...], angles: Floats, offsets: Floats, kernel: Floats
+) -> Floats:
+    """Sum the cloud along each direction, and return the filtered sums at each offset."""
+    x, y, xx, xy, yy = ellipse
+    points, count = np.empty((3, cells.size)), 0
+    for row in range(len(cells)):
+        for column in range(cells.shape[1]):
+            dx, dy = (column + 0.5) * CELL - 0.5 - x, (row + 0.5) * CELL - 0.5 - y
+            if xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy < 1 and dx * dx + dy * dy < 100**2:
+                points[0, count], points[1, count] = dx / _BIN, dy / _BIN
+                points[2, count] = cells[row, column]
+                count += 1
+    dips, sums = np.empty((len(angles), len(offsets))), np.empty(_BINS)
+    for index in range(len(angles)):
+        cos, sin = math.cos(math.radians(angles[index])), math.sin(math.radians(angles[index]))
+        for place in range(_BINS):
+            sums[place] = 0
+        for i in range(count):
+            across = points[0, i] * cos + points[1, i] * sin + _BINS // 2
+            below = np.uintp(across)
+            share = (across - below) * points[2, i]
+            sums[below] += points[2, i] - share
+            sums[below + np.uintp(1)] += share
+        spread = (yy * cos * cos - 2 * xy * cos * sin + xx * sin * sin) / (xx * yy - xy * xy)
+        radius = min(math.sqrt(spread), 100.0) / _BIN
+        for i in range(len(offsets)):
+            first = int(offsets[i] * radius + _BINS // 2 - _TAPS + 0.5)
+            dip = 0.0
+            for tap in range(2 * _TAPS + 1):
+                dip += kernel[tap] * sums[np.uintp(first + tap)]
+            dips[index, i] = dip
+    return dips

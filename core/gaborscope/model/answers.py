@@ -1,0 +1,80 @@
+"""What a model says about a shot: the same from the service, the commands and Python.
+
+Every answer always has the same keys with the same types, and never null, NaN or infinity.
+"""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gaborscope.features.status import Status
+from gaborscope.model.card import Record
+
+
+class Answer(Record):
+    id: str = Field("", description="The shot's name in the log. Empty if it was not logged.")
+    shot: str = Field("", description="The caller's own id, echoed.")
+    model: str
+    version: int
+    status: Status
+    message: str = Field(description="What to check, unless the status is `ok`.")
+    shape: tuple[int, int] = Field(description="The rows and columns of the image as it was read.")
+    angle: float = Field(description="Degrees from +x towards +y of the axis across the stripe.")
+    warnings: list[str]
+
+
+class ClassifiedExcitation(Record):
+    """Lengths are in the uploaded image's pixels."""
+
+    label: str
+    variant: str = Field(description="top, bottom, clockwise, counterclockwise, or empty.")
+    probability: float
+    x: float
+    y: float
+    position: float = Field(description="The offset from the cloud's centre, along `angle`.")
+    width: float
+    depth: float = Field(description="A fraction of the cloud's density there.")
+    quality: float = Field(description="NIST's score: how typical of a longitudinal soliton.")
+
+
+class Prediction(Answer):
+    label: str = Field(description="Empty unless the status is `ok`.")
+    probabilities: dict[str, float]
+    count: int
+    excitations: list[ClassifiedExcitation]
+
+
+class Region(Record):
+    """The optimised filter and its place, in the uploaded image's pixels."""
+
+    x: float = 0.0
+    y: float = 0.0
+    sigma_x: float = Field(0.0, description="Across the stripe.")
+    sigma_y: float = Field(0.0, description="Along the stripe.")
+    wavenumber: float = Field(0.0, description="In radians per pixel.")
+
+
+class Tabulation(Answer):
+    count: int
+    features: dict[str, float]
+    region: Region
+
+
+class Contribution(Record):
+    term: str
+    values: list[float]
+    contribution: float
+
+
+class ClassExplanation(Record):
+    """The intercept plus the contributions is the logit."""
+
+    intercept: float = 0.0
+    logit: float = 0.0
+    contributions: list[Contribution] = Field(default_factory=list)
+
+
+class Explanation(Prediction):
+    features: dict[str, float]
+    unit: Literal["log-odds"] = "log-odds"
+    explanations: dict[str, ClassExplanation]

@@ -1,0 +1,48 @@
+"""The application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from threadpoolctl import threadpool_limits
+
+from gaborscope.model.store import DEFAULT_MODEL, Store
+from gaborscope.samples import SAMPLES
+from gaborscope_service.answering import Service
+from gaborscope_service.errors import Refusal, handle_errors
+from gaborscope_service.routes import answers, explain, health, models, page
+from gaborscope_service.settings import ServiceSettings
+
+
+def create_app(settings: ServiceSettings | None = None) -> FastAPI:
+    service = Service(settings or ServiceSettings())
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # Our matrices are so small that a second BLAS thread only slows them.
+        with threadpool_limits(1):
+            _warm_up(service.store)
+            yield
+        service.close()
+
+    app = FastAPIOffline(
+        title="gaborscope",
+        version=health.VERSION,
+        summary="Post an image; learn what it holds, how sure that is, and exactly why.",
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        responses={"4XX": {"model": Refusal, "description": "The request cannot be answered."}},
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        lifespan=lifespan,
+    )
+    app.state.service = service
+    handle_errors(app)
+    for routes in answers, explain, models, health, page:
+        app.include_router(routes.router)
+    return app
+
+
+def _warm_up(store: Store) -> None:
+    """Load the compiled loops now, so that the first shot is as quick as any other."""
+    store.get(f"{DEFAULT_MODEL}:1").explain(SAMPLES / "longitudinal.npy")

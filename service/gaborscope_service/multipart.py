@@ -1,0 +1,62 @@
+"""The parts of a multipart body, as bytes.
+
+Starlette's form reader decodes a part without a file name as text, which is how LabVIEW sends
+an image, and spools large parts to disk. So this drives the parser beneath it.
+"""
+
+from dataclasses import dataclass, field
+
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+
+from gaborscope.errors import TooLargeError, UnreadableImageError
+
+_MALFORMED = (
+    "The multipart body is malformed or cut off. Its lines must end in CR LF, "
+    "and its boundary must be the one in the Content-Type header."
+)
+
+
+@dataclass
+class Part:
+    name: str = ""
+    chunks: list[bytes] = field(default_factory=list)
+
+    @property
+    def data(self) -> bytes:
+        return b"".join(self.chunks)
+
+
+def parse_parts(body: bytes, boundary: bytes, most: int) -> list[Part]:
+    parts: list[Part] = []
+    header = bytearray()
+    ended: list[bool] = []
+
+    def begin_part() -> None:
+        if len(parts) == most:
+            raise TooLargeError(f"The request has more than {most} parts. Send fewer at a time.")
+        parts.append(Part())
+
+    def end_header() -> None:
+        if header.lower().startswith(b"content-disposition"):
+            _, options = parse_options_header(bytes(header))
+            parts[-1].name = options.get(b"name", b"").decode(errors="replace")
+        header.clear()
+
+    try:
+        MultipartParser(
+            boundary,
+            {
+                "on_part_begin": begin_part,
+                "on_header_field": lambda data, start, end: header.extend(data[start:end]),
+                "on_header_value": lambda data, start, end: header.extend(data[start:end]),
+                "on_header_end": end_header,
+                "on_part_data": lambda data, start, end: parts[-1].chunks.append(data[start:end]),
+                "on_end": lambda: ended.append(True),
+            },
+        ).write(body)
+    except FormParserError as error:
+        raise UnreadableImageError(_MALFORMED) from error
+    if not ended:
+        raise UnreadableImageError(_MALFORMED)
+    return parts

@@ -1,0 +1,1 @@
+"""The routes. Each only connects a request to the code that answers it."""

@@ -1,0 +1,155 @@
+"""From a request's body to its shots."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from fastapi import Request
+from pydantic import BaseModel, Field
+from python_multipart.multipart import parse_options_header
+
+from gaborscope.arrays import Array, ColourImage
+from gaborscope.errors import GaborscopeError, TooLargeError, UnreadableImageError
+from gaborscope.images.budget import PixelBudget
+from gaborscope.images.frames import role_of
+from gaborscope.images.reading import read_image, stack_frames
+from gaborscope.images.shot import Shot
+from gaborscope.model.store import DEFAULT_MODEL
+from gaborscope_service.multipart import Part, parse_parts
+from gaborscope_service.settings import ServiceSettings
+
+
+class ShotQuery(BaseModel):
+    model: str = Field(DEFAULT_MODEL, description="NAME or NAME:VERSION.")
+    shot: str = Field("", max_length=500, description="Your own id for the shot. It is echoed.")
+    angle: float | None = Field(
+        None,
+        ge=-360,
+        le=360,
+        description="Degrees from +x towards +y of the axis that crosses the stripe.",
+    )
+    select: str | None = Field(None, max_length=1000, description="Which array of a container.")
+    saturation_counts: float | None = Field(
+        None, ge=1, le=1e30, description="The probe's saturation intensity in camera counts."
+    )
+
+
+class ExcitationQuery(ShotQuery):
+    excitation: int = Field(0, ge=0, description="Which of several excitations, counted from 0.")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A body that has arrived whole. Decoding it is work for a thread."""
+
+    body: bytes
+    content_type: str
+    query: ShotQuery
+    settings: ServiceSettings
+
+    @classmethod
+    async def receive(cls, request: Request, query: ShotQuery, settings: ServiceSettings) -> Self:
+        # Starlette's own limit answers in plain text, which a lab's JSON parser would choke on.
+        _check_size(int(request.headers.get("content-length", 0)), settings)
+        chunks, size = [], 0
+        async for chunk in request.stream():
+            size += len(chunk)
+            _check_size(size, settings)
+            chunks.append(chunk)
+        return cls(b"".join(chunks), request.headers.get("content-type", ""), query, settings)
+
+    def shot(self) -> Shot:
+        first, *others = self._grouped()
+        if others:
+            raise UnreadableImageError(
+                "The request holds several shots. Send one, or send them to /predict/batch."
+            )
+        return self._shot(self._read(first, PixelBudget(self.settings.max_pixels)))
+
+    def batch(self) -> Iterator[Shot | GaborscopeError]:
+        """Yield each shot, or why it cannot be read. Only one file is decoded at a time."""
+        groups, budget = self._grouped(), PixelBudget(self.settings.max_pixels)
+        stack = _as_stack(self._read(groups[0], budget)) if len(groups) == 1 else None
+        count = len(groups if stack is None else stack)
+        if count > self.settings.max_batch:
+            raise TooLargeError(
+                f"The batch has {count} shots, and the limit is {self.settings.max_batch}. "
+                "Send fewer at a time, or raise GABORSCOPE_MAX_BATCH."
+            )
+        for index in range(count):
+            try:
+                yield self._shot(
+                    self._read(groups[index], budget) if stack is None else stack[index]
+                )
+            except TooLargeError:
+                raise
+            except GaborscopeError as error:
+                yield error
+
+    def _grouped(self) -> list[list[Part]]:
+        """Return the parts of each shot: one image, or the n-th part of each frame's name."""
+        if not self.content_type.lower().startswith("multipart/"):
+            return [[Part("image", [self.body])]]
+        boundary = parse_options_header(self.content_type)[1].get(b"boundary")
+        if not boundary:
+            return [[Part("image", [self.body])]]
+        by_name: dict[str, list[Part]] = {}
+        for part in parse_parts(self.body, boundary, 3 * self.settings.max_batch):
+            by_name.setdefault(role_of(part.name) or part.name.lower(), []).append(part)
+        if by_name.keys() != {"image"} and not (by_name and all(map(role_of, by_name))):
+            raise UnreadableImageError(
+                f"The parts are named {', '.join(by_name)[:200] or 'nothing'}. Send a part named "
+                "image, or parts named atoms, light and dark. Options go in the URL's query."
+            )
+        if len({len(parts) for parts in by_name.values()}) > 1:
+            raise UnreadableImageError("Send as many parts of each frame as there are shots.")
+        return [[*group] for group in zip(*by_name.values(), strict=True)]
+
+    def _read(self, parts: list[Part], budget: PixelBudget) -> Array:
+        if role_of(parts[0].name) is None:
+            return read_image(parts[0].data, self.query.select, budget=budget)
+        return stack_frames({part.name: self._read_frame(part, budget) for part in parts})
+
+    def _read_frame(self, part: Part, budget: PixelBudget) -> Array:
+        try:
+            return read_image(part.data, self.query.select, budget=budget)
+        except GaborscopeError as error:
+            raise type(error)(f"In the {part.name} frame: {error}") from error
+
+    def _shot(self, values: Array) -> Shot:
+        return Shot.of(values, self.query.angle, self.query.saturation_counts)
+
+
+def _as_stack(values: Array) -> Array | list[Array]:
+    one_image = values.ndim == (3 if isinstance(values, ColourImage) else 2)
+    return [values] if one_image else values
+
+
+def _check_size(size: int, settings: ServiceSettings) -> None:
+    if size > settings.max_body_bytes:
+        raise TooLargeError(
+            f"The body is over the limit of {settings.max_body_bytes:,} bytes. "
+            "Send fewer or smaller images, or raise GABORSCOPE_MAX_BODY_BYTES."
+        )
+
+
+_FILE = {"type": "string", "format": "binary"}
+_MATRIX = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
+_KEYS = ("image", "atoms", "light", "dark")
+
+# The routes read their own bodies, so FastAPI cannot work this out.
+UPLOAD_SCHEMA = {
+    "requestBody": {
+        "required": True,
+        "description": "One file, or `image`, or `atoms`, `light` and optionally `dark`.",
+        "content": {
+            "application/octet-stream": {"schema": _FILE},
+            "multipart/form-data": {
+                "schema": {"type": "object", "properties": dict.fromkeys(_KEYS, _FILE)}
+            },
+            "application/json": {
+                "schema": {"type": "object", "properties": dict.fromkeys(_KEYS, _MATRIX)}
+            },
+        },
+    }
+}

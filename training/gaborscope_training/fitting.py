@@ -1,0 +1,75 @@
+"""Fitting one EBM a class with interpret, and turning each into plain tables."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from interpret.glassbox import ExplainableBoostingClassifier
+from joblib import Parallel, delayed
+
+from gaborscope.arrays import Array, Floats, Indices
+from gaborscope.model.tables import ClassTable, Tables, Term
+from gaborscope_training.selection import BANK_BOOSTING, select_columns
+
+# With its pairs, a class then has about as many terms as a person will read.
+MOST_FEATURES = 50
+
+BOOSTING: dict[str, Any] = {
+    "outer_bags": 4,
+    "interactions": 10,
+    "max_bins": 256,
+    "max_interaction_bins": 32,
+    "learning_rate": 0.06,
+    "early_stopping_rounds": 30,
+    "smoothing_rounds": 20,
+    "interaction_smoothing_rounds": 10,
+    "max_rounds": 1000,
+}
+
+
+def fit_tables(values: Floats, labels: Array, seed: int = 0) -> Tables:
+    """Fit each class against the rest, in parallel. The order of the rows changes the result."""
+    fits = (delayed(_fit_class)(values, labels, str(name), seed) for name in np.unique(labels))
+    return Tables(Parallel()(fits))
+
+
+def _fit_class(values: Floats, labels: Array, name: str, seed: int) -> ClassTable:
+    target = labels == name
+    wide = values.shape[1] > MOST_FEATURES
+    columns = select_columns(values, target, MOST_FEATURES) if wide else np.arange(values.shape[1])
+    booster = fit_booster(values[:, columns], target, BANK_BOOSTING if wide else BOOSTING, seed)
+    return class_table(name, booster, columns, values, target)
+
+
+def fit_booster(values: Floats, target: Array, settings: dict[str, Any], seed: int) -> Any:
+    booster = ExplainableBoostingClassifier(
+        feature_types=["continuous"] * values.shape[1], n_jobs=1, random_state=seed, **settings
+    )
+    with warnings.catch_warnings(action="ignore"):
+        return booster.fit(values, target)
+
+
+def class_table(
+    name: str, booster: Any, columns: Indices, values: Floats, target: Array
+) -> ClassTable:
+    """Copy interpret's tables. `columns` are those of `values` that the booster was given."""
+    terms = [
+        _term(booster, index, columns, values, target) for index in range(len(booster.term_scores_))
+    ]
+    return ClassTable(name, float(booster.intercept_[0]), tuple(terms))
+
+
+def _term(booster: Any, index: int, columns: Indices, values: Floats, target: Array) -> Term:
+    features: Sequence[int] = booster.term_features_[index]
+    # A feature has finer cuts for its own term than for pairs, unless they would be the same.
+    cuts = tuple(booster.bins_[f][min(len(features), len(booster.bins_[f])) - 1] for f in features)
+    # The first and last bins are for missing and unseen values, and our features have neither.
+    inner = (slice(1, -1),) * len(features)
+    scores = booster.term_scores_[index][inner]
+    spread = np.asarray(booster.standard_deviations_[index][inner], np.float32)
+    counts, hits = np.zeros((2, *scores.shape), np.int32)
+    term = Term(tuple(int(columns[f]) for f in features), cuts, scores, spread, counts, hits)
+    np.add.at(counts, term.bins(values), 1)
+    np.add.at(hits, term.bins(values[target]), 1)
+    return term

@@ -1,0 +1,1 @@
+"""Simulated shots of a condensate, labelled by NIST's rule."""

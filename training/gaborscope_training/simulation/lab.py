@@ -1,0 +1,33 @@
+"""What a simulated lab varies from shot to shot."""
+
+from dataclasses import dataclass
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Lab:
+    """Each shot draws uniformly from these ranges. Lengths are in pixels.
+
+    `halo` and `lumps` are shares of the density; `peak`, `fringes` and `noise` are optical depths.
+    The defaults surround NIST's apparatus, and are what the bundled models are trained on.
+    """
+
+    radius_x: Range = (54.0, 74.0)
+    aspect: Range = (0.76, 0.98)
+    off_centre: Range = (-1.0, 1.0)
+    peak: Range = (1.2, 2.8)
+    halo: Range = (0.0, 0.1)
+    lumps: Range = (0.0, 0.06)
+    lump_size: Range = (3.0, 10.0)
+    blur: Range = (0.0, 1.4)
+    fringes: Range = (0.0, 0.06)
+    fringe_period: Range = (8.0, 40.0)
+    fringe_curvature: Range = (0.0, 0.001)
+    noise: Range = (0.01, 0.08)
+    bend: Range = (-1.5, 1.5)
+    # The share of dips shaped as a soliton and its sound waves, rather than as NIST's hat.
+    sech_share: float = 0.3
+    # Widens the spread of the dips' width and depth beyond that of NIST's real ones.
+    variety: float = 1.4
+    masked_share: float = 0.5
