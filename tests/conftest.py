@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from live_server import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -22,3 +23,21 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GABORSCOPE_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("GABORSCOPE_TOKEN", raising=False)
     return tmp_path / "home"
+
+
+@pytest.fixture
+def client(home):
+    """The service, called in this process."""
+    from fastapi.testclient import TestClient
+
+    from gaborscope_service.app import create_app
+
+    with TestClient(create_app(), base_url="http://127.0.0.1:8000") as client:
+        yield client
+
+
+@pytest.fixture
+def server(home):
+    """The URL of a real `gaborscope serve`."""
+    with serving() as running:
+        yield running.url
