@@ -47,25 +47,29 @@ def _wave_matrices(
 ) -> tuple[Array, Array]:
     sigma, wavenumber = SIGMA_PER_WAVELENGTH * wavelength, math.tau / wavelength
     angles = np.arange(directions) * math.pi / directions
-    down = [_axis_matrix(source[0], target[0], sigma, k) for k in wavenumber * np.cos(angles)]
-    across = [_axis_matrix(source[1], target[1], sigma, k).T for k in wavenumber * np.sin(angles)]
-    return np.array(down, np.complex64), np.array(across, np.complex64, order="C")
+    down = _axis_matrices(source[0], target[0], sigma, wavenumber * np.cos(angles))
+    across = _axis_matrices(source[1], target[1], sigma, wavenumber * np.sin(angles))
+    return down, np.ascontiguousarray(across.mT)
 
 
 @lru_cache(maxsize=256)
 def _blur_matrix(source: int, target: int, sigma: float) -> Plane:
-    return _axis_matrix(source, target, sigma, 0.0).real.astype(np.float32)
+    return np.ascontiguousarray(_axis_matrices(source, target, sigma, np.zeros(1))[0].real)
 
 
-def _axis_matrix(source: int, target: int, sigma: float, wavenumber: float) -> Array:
-    """Return the (target, source) matrix of a one-dimensional Gabor filter.
+def _axis_matrices(source: int, target: int, sigma: float, wavenumbers: Array) -> Array:
+    """Return one-dimensional Gabor filters as matrices, (wavenumbers, target, source).
 
     A mirrored line is a sum of cosines. Each is split into its two waves, which are weighted by
     the filter's gain and summed at the centres of the target's pixels.
     """
-    frequency = np.arange(1 - source, source) * math.pi / source
-    cosines = np.cos(np.outer(frequency, np.arange(source) + 0.5)) / source
+    from scipy.fft import idct
+
+    frequency = np.arange(source) * math.pi / source
     waves = np.exp(1j * np.outer((np.arange(target) + 0.5) * source / target, frequency))
-    matrix: Array = (waves * envelope_gain(frequency - wavenumber, sigma)) @ cosines
+    tuning = wavenumbers[:, np.newaxis, np.newaxis]
+    forward = waves * envelope_gain(frequency - tuning, sigma)
+    backward = waves.conj() * envelope_gain(-frequency - tuning, sigma)
     # The far tails would become denormal numbers in the products, which are very slow.
-    return matrix.round(9)
+    matrices: Array = idct(forward + backward).round(9).astype(np.complex64)
+    return matrices
