@@ -91,6 +91,12 @@ def test_a_white_level_keeps_the_gain():
     assert half["fine_texture_mean"] == pytest.approx(full["fine_texture_mean"] / 2, rel=1e-3)
 
 
+@pytest.mark.parametrize("recipe", [GREY, COLOUR, BankRecipe(size=(40, 40), white_level=255)])
+def test_the_working_image_can_be_read_again(recipe):
+    again = working_image(Shot.of(PICTURE), recipe)
+    assert measured(again, recipe) == pytest.approx(measured(PICTURE, recipe), rel=1e-3, abs=1e-4)
+
+
 def test_a_much_larger_copy_measures_alike():
     image = 1 + spot(20, 40, 3, 8)
     large = measured(np.kron(image, np.ones((40, 25))))

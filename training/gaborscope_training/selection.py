@@ -1,7 +1,7 @@
 """Choosing, from a wide table, the few features that tell one class from the rest.
 
 Features join a penalised logistic model one at a time, each for what it adds to those before it.
-That model is additive, like the EBM that it chooses for, but fits in a thousandth of the time.
+That model is additive, like the EBM that it chooses for, but is far quicker to fit.
 """
 
 from typing import Any
@@ -16,11 +16,11 @@ from gaborscope.arrays import Array, Floats, Indices
 # fixed: early stopping would hold out rows that the choice has already seen, and stop too late.
 BANK_BOOSTING: dict[str, Any] = {
     "interactions": 10,
-    "outer_bags": 1,
-    "validation_size": 0,
-    "learning_rate": 0.03,
-    "max_rounds": 100,
-    "smoothing_rounds": 100,
+    "outer_bags": 4,
+    "early_stopping_rounds": 0,
+    "learning_rate": 0.04,
+    "max_rounds": 60,
+    "smoothing_rounds": 60,
     "max_bins": 64,
     "max_interaction_bins": 16,
 }

@@ -83,7 +83,7 @@ def _patterns_in(layer: int, colour: bool) -> tuple[Pattern[Any], ...]:
 
 def _poolings_for(layer: int, pattern: str) -> tuple[Pooling, ...]:
     """Not every pairing is offered: each needless one is a chance to fit noise in a small set."""
-    overall = (MEAN, *DISTRIBUTION, *POSITION)
+    overall: tuple[Pooling, ...] = (MEAN, *DISTRIBUTION, *POSITION)
     if layer == 0:
         return overall + BY_PATCH + AROUND_THE_CENTRE
     if layer > 1:

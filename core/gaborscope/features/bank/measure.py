@@ -28,18 +28,17 @@ class Box(NamedTuple):
 def working_image(shot: Shot, recipe: BankRecipe) -> Plane:
     """Return the shot at the working size: (rows, columns), or (rows, columns, 3) in colour.
 
-    Values are fractions of the recipe's white level, or else of the shot's largest magnitude,
-    so the numeric type does not matter. Several frames are taken as channels.
+    Values are fractions of the shot's largest magnitude, so the numeric type does not matter,
+    unless the recipe has a white level. Several frames are taken as channels. The result can be
+    read again as a shot, and gives the same features.
     """
-    planes, peaks = zip(
-        *(resized(frame, recipe.working_size) for frame in shot.frames), strict=True
-    )
-    white = recipe.white_level or max(peaks) or 1.0
-    gains = [min(peak / white, 1e30) for peak in peaks]
-    channels = [
-        (plane * gain).clip(-BRIGHTEST, BRIGHTEST)
-        for plane, gain in zip(planes, gains, strict=True)
-    ]
+    frames = [resized(frame, recipe.working_size) for frame in shot.frames]
+    if recipe.white_level is None:
+        white = max(peak for _, peak in frames) or 1.0
+        channels = [plane * (peak / white) for plane, peak in frames]
+    else:
+        limit = BRIGHTEST * recipe.white_level
+        channels = [(plane * min(peak, 1e37)).clip(-limit, limit) for plane, peak in frames]
     grey: Plane = np.mean(channels, axis=0)
     if not recipe.colour:
         return grey
@@ -84,7 +83,6 @@ def _middle_span(profile: Floats) -> tuple[float, float]:
 
 def _layers(image: Plane, recipe: BankRecipe) -> list[Layer]:
     channels = np.ascontiguousarray(np.moveaxis(np.atleast_3d(image), -1, 0))
-    if recipe.white_level is None:
-        # The root mean square is a steadier unit than the peak, which one hot pixel can set.
-        channels = channels / (np.sqrt(np.mean(channels**2)) or np.float32(1))
-    return layers_of(channels, recipe.wavelengths)
+    # The root mean square is a steadier unit than the peak, which one hot pixel can set.
+    unit = recipe.white_level or float(np.sqrt(np.mean(channels**2))) or 1.0
+    return layers_of(channels / unit, recipe.wavelengths)
