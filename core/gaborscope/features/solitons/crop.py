@@ -8,7 +8,7 @@ import numpy as np
 
 from gaborscope.arrays import Plane
 from gaborscope.features.solitons.cloud import Cloud
-from gaborscope.features.solitons.fringes import remove_fringes
+from gaborscope.features.solitons.fringes import Fringes, remove_fringes
 from gaborscope.features.solitons.geometry import (
     COLUMNS,
     MIDDLE_X,
@@ -24,17 +24,19 @@ from gaborscope.features.solitons.planes import resample
 from gaborscope.jit import compiled
 
 # NIST's rule is stated in pixels, so a cloud of about their size keeps its pixels.
-_NATIVE_X, _NATIVE_Y = (48.0, 82.0), (40.0, 69.0)
+_NATIVE_X, _NATIVE_Y = (46.0, 82.0), (38.0, 69.0)
 _CENTRED = 4.0
+# NIST's classes are defined on shots as they are, so fainter fringes are removed only for counting.
+_INTRUSIVE_FRINGES = 0.15
 
 
 @dataclass(frozen=True)
 class Crop:
-    """`density` is the fitted cloud, and `residual` the image less that and less its fringes.
+    """`density` is the fitted cloud, and `residual` the image less that.
 
     `inside` is 1 within the fitted rim, and `measured` is 0 where the image is missing or masked.
     `ellipse` is in the crop's own pixels. `missing` is the share of the cloud that lies off the
-    image or in the dark, and `fringes` the optical depth of those that could not be removed.
+    image or in the dark.
     """
 
     density: Plane
@@ -45,7 +47,7 @@ class Crop:
     view: View
     angle: float
     missing: float
-    fringes: float
+    fringes: Fringes
 
     @cached_property
     def pixels(self) -> Plane:
@@ -64,19 +66,22 @@ def crop_cloud(cloud: Cloud, angle: float, shape: tuple[int, int]) -> Crop:
     missing = _subtract_cloud(image, tuple(ellipse), cloud.offset, cloud.peak, planes)
     density, residual, inside, measured = planes
     fringes = remove_fringes(residual, density, measured)
+    if fringes.strongest > _INTRUSIVE_FRINGES:
+        residual = fringes.cleaned
     return Crop(density, residual, inside, measured, ellipse, view, angle, missing, fringes)
 
 
 def is_nist_crop(ellipse: Ellipse, shape: tuple[int, int]) -> bool:
-    off_centre = max(abs(ellipse.x - MIDDLE_X), abs(ellipse.y - MIDDLE_Y))
+    off_centre = max(abs(ellipse.x - MIDDLE_X) / 2, abs(ellipse.y - MIDDLE_Y))
     return shape == (ROWS, COLUMNS) and off_centre < _CENTRED
 
 
 def _view(ellipse: Ellipse, angle: float, shape: tuple[int, int]) -> View:
     across, along = ellipse.radius(angle), ellipse.radius(angle + 90)
-    native = _NATIVE_X[0] < across < _NATIVE_X[1] and _NATIVE_Y[0] < along < _NATIVE_Y[1]
-    if native and angle == 0 and is_nist_crop(ellipse, shape):
+    large_enough = across > _NATIVE_X[0] and along > _NATIVE_Y[0]
+    if large_enough and angle == 0 and is_nist_crop(ellipse, shape):
         return View.upright(0.0, 0.0, 1.0)
+    native = large_enough and across < _NATIVE_X[1] and along < _NATIVE_Y[1]
     step_x, step_y = (1.0, 1.0) if native else (across / RADIUS_X, along / RADIUS_Y)
     cos, sin = round(math.cos(math.radians(angle)), 12), round(math.sin(math.radians(angle)), 12)
     axes = View(ellipse.x, ellipse.y, step_x * cos, step_x * sin, -step_y * sin, step_y * cos)

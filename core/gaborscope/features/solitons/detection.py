@@ -21,11 +21,10 @@ _FLANK = 12
 _MOST_CANDIDATES = 12
 
 _COLUMNS = np.arange(COLUMNS, dtype=float)
-# Profiles are a quarter of the column sums.
-_FILTER = 4 * dip_kernel(_COLUMNS[:, np.newaxis] - _COLUMNS)
-_ROW_FILTER = (_FILTER / 4).astype(np.float32)
+_FILTER = dip_kernel(np.clip(_COLUMNS[:, np.newaxis] - _COLUMNS, -24, 24)).astype(np.float32)
 # Whole, top and bottom: a partial excitation stands out best in its own half.
 _ROWS = (slice(0, ROWS), slice(ROWS // 2, ROWS), slice(0, ROWS // 2))
+_PARTS = np.array([np.eye(ROWS, dtype=np.float32)[rows].sum(axis=0) for rows in _ROWS])
 _SHARE = np.array([[1.0], [0.5], [0.5]])
 
 
@@ -39,10 +38,10 @@ def find_excitations(
     column = float(crop.density[:, round(crop.ellipse.x)].sum())
     needed = np.maximum(by_chance, _SHALLOWEST * column * _SHARE * inside**1.5)
     chord = 2 * crop.ellipse.radius(90) * _SHARE * np.sqrt(inside)
-    needed = np.maximum(needed * caution, 1.9 * crop.fringes * chord)
+    needed = np.maximum(needed * caution, 1.9 * crop.fringes.remaining * chord)
     ripples = np.zeros(COLUMNS)
     needed[:, np.abs(offsets) > OFFSETS[-1]] = math.inf
-    dips = np.array(profiles) @ _FILTER - _SHARE * np.interp(offsets, OFFSETS, stripes.rim)
+    dips = (_PARTS @ (crop.fringes.cleaned * crop.inside)) @ _FILTER - _SHARE * np.interp(offsets, OFFSETS, stripes.rim)
     found: list[Hats] = []
     for _ in range(_MOST_CANDIDATES):
         margin = dips / np.maximum(needed, ripples * _SHARE)
@@ -81,7 +80,7 @@ def _start(dips: Floats, place: int) -> float:
 def _outlasts_cloud(crop: Crop, part: int, place: int) -> bool:
     """Tell whether the dip is still deep where the cloud has thinned out, as a fringe is."""
     rows = _ROWS[part]
-    dips = crop.residual[rows] @ _ROW_FILTER[place]
+    dips = crop.fringes.cleaned[rows] @ _FILTER[place]
     density = crop.density[rows, place]
     thin = density < 0.25 * density.max()
     beyond = crop.measured[rows, place] * thin
@@ -92,7 +91,7 @@ def _recovers_on_both_sides(crop: Crop, part: int, place: int) -> bool:
     """Tell a dip from a step, such as the wall of a box trap or the far side of a bright band."""
     box = _ROWS[part], slice(max(place - _FLANK, 0), place + _FLANK + 1)
     cloud = crop.density[box].sum(axis=0)
-    share = (crop.pixels[box].sum(axis=0) / np.maximum(cloud, 3)).tolist()
+    share = ((cloud + crop.fringes.cleaned[box].sum(axis=0)) / np.maximum(cloud, 3)).tolist()
     middle = min(place, _FLANK)
     lowest = min(share[max(middle - 3, 0) : middle + 4])
     left, right = max(share[: middle + 1]) - lowest, max(share[middle:]) - lowest

@@ -5,6 +5,7 @@ of the cloud and beyond it, where an excitation cannot be, and subtracted everyw
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,17 +32,23 @@ _ROW_HALVES = np.repeat(np.eye(2, dtype=np.float32), ROWS // 2, axis=1)
 _COLUMN_HALVES = np.repeat(np.eye(2, dtype=np.float32), COLUMNS // 2, axis=0)
 
 
-def remove_fringes(residual: Plane, density: Plane, measured: Plane) -> float:
-    """Subtract the strongest plane waves from the `measured` pixels of `residual`, in place.
+class Fringes(NamedTuple):
+    """Amplitudes are optical depths. Some may remain: curved fringes are no few plane waves."""
 
-    Return the amplitude that may remain, since curved fringes are no sum of a few plane waves.
-    """
+    cleaned: Plane
+    strongest: float
+    remaining: float
+
+
+def remove_fringes(residual: Plane, density: Plane, measured: Plane) -> Fringes:
+    """Subtract the strongest plane waves from the `measured` pixels of `residual`."""
     rim = measured * (density < _RIM)
     areas = _ROW_HALVES @ rim @ _COLUMN_HALVES + 1
-    area, strongest = float(areas.sum()), 0.0
+    area, strongest, levels = float(areas.sum()), 0.0, []
     for _ in range(_MOST_WAVES):
         sample = (residual - np.vdot(residual, rim) / area) * rim
         cells = binned(sample, CELL).astype(np.float32)
+        levels.append(math.sqrt(2 * np.vdot(cells, cells) * CELL**2 / area) + 1e-9)
         row, column, strength = _strongest_wave(cells)
         # A cell's mean weakens a fine wave, so its true amplitude comes from the pixels.
         if strength * 2 * CELL**2 / area < _FAINTEST * 0.7:
@@ -50,15 +57,17 @@ def remove_fringes(residual: Plane, density: Plane, measured: Plane) -> float:
         sums = (sample @ (_COLUMN_HALVES * across[:, np.newaxis]).view(np.float32)).view("c8")
         quarters = (_ROW_HALVES * down) @ sums * 2
         amplitude = quarters.sum() / area
-        strongest = max(strongest, abs(amplitude))
+        strongest = max(strongest, float(abs(amplitude)))
         # An excitation near the rim shows on one side alone.
         weakest = (quarters / areas * amplitude.conjugate()).real.min()
         if abs(amplitude) < _FAINTEST or weakest < 0.25 * abs(amplitude) ** 2:
             break
-        residual -= _real_outer(down * amplitude.conjugate(), across) * measured
-    if strongest < _STRONG:
-        return 0.0
-    return math.sqrt(2 * np.vdot(cells, cells) * CELL**2 / area) + 0.03 * float(strongest)
+        residual = residual - _real_outer(down * amplitude.conjugate(), across) * measured
+    before, after = levels[0], levels[-1]
+    if strongest < _STRONG and before < 2 * _STRONG:
+        return Fringes(residual, strongest, 0.0)
+    # Waves that explain the rim poorly may do no good at all in the core.
+    return Fringes(residual, strongest, after * min(max(4 * after / before, 0.9), before / after))
 
 
 def _strongest_wave(cells: Plane) -> tuple[int, int, float]:

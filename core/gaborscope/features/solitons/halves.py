@@ -11,13 +11,14 @@ import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import ROWS
+from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+from gaborscope.features.solitons.hat import SKEW_BOUND
 
-_REACH = 20
+_REACH = 15
 _SHIFTS = np.linspace(-3.0, 3.0, 25)
 _SCALES = np.geomspace(2.6, 6.5, 13)
 # Envelopes in units of the scale, and wavenumbers in its inverse.
-_EVEN_ENVELOPES, _EVEN_WAVENUMBER = np.array([1.2, 1.4, 1.6, 1.8]), 1.65
+_EVEN_ENVELOPES, _EVEN_WAVENUMBER = np.array([1.3, 1.45, 1.6]), 1.5
 _ODD_ENVELOPE, _ODD_WAVENUMBER = 1.1, 0.6
 
 
@@ -51,10 +52,9 @@ def _filters() -> tuple[Floats, Floats, Floats]:
 
 def filter_halves(crop: Crop, column: int) -> Halves:
     """Find the dip's centre in the whole cloud near `column`, then measure each half around it."""
-    sums = np.pad(
-        (crop.residual * crop.inside).reshape(2, ROWS // 2, -1).sum(axis=1),
-        ((0, 0), (2 * _REACH,) * 2),
-    )
+    sums = np.zeros((2, COLUMNS + 4 * _REACH))
+    residual = (crop.residual * crop.inside).reshape(2, ROWS // 2, COLUMNS)
+    sums[:, 2 * _REACH : -2 * _REACH] = residual.sum(axis=1)
     column += 2 * _REACH
     column += round(_measure(sums.sum(axis=0), column).shift)
     return Halves(_measure(sums[1], column), _measure(sums[0], column))
@@ -63,7 +63,11 @@ def filter_halves(crop: Crop, column: int) -> Halves:
 def _measure(sums: Floats, column: int) -> Half:
     filters, norms, settings = _filters()
     even, odd = filters @ -sums[column - _REACH : column + _REACH + 1]
-    best = int((np.maximum(even, 0) ** 2 + odd**2).argmax())
-    depth = max(even[best] / norms[0, best], 0.1)
+    # Blend the pair no further than NIST's hat may be skewed, or a step would win as a dip.
+    limit = SKEW_BOUND * norms[1] / norms[0]
+    blend = np.clip(odd / np.maximum(even, 1e-9), -limit, limit)
+    response = (even + blend * odd) / np.sqrt(1 + blend**2)
+    best = int(response.argmax())
+    depth = response[best] / np.sqrt(1 + blend[best] ** 2) / norms[0, best]
     shift, scale = settings[best]
-    return Half(depth, shift, odd[best] / norms[1, best] / depth / scale, scale)
+    return Half(max(depth, 0.1), shift, SKEW_BOUND * blend[best] / limit[best] / scale, scale)

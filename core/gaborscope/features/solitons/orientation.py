@@ -18,7 +18,7 @@ _USUAL_LEAN = 1.0
 def first_angle(cloud: Cloud, shape: tuple[int, int]) -> float:
     """Return the likeliest angle before any stripe is seen: the cloud's long axis."""
     axis = cloud.ellipse.long_axis
-    if is_nist_crop(cloud.ellipse, shape) and _follows_camera(cloud, 3.0):
+    if is_nist_crop(cloud.ellipse, shape) and _follows_camera(cloud, 4.0):
         return 0.0
     return wrapped(90.0 * round(axis / 90) if _follows_camera(cloud, 0.5) else axis)
 
@@ -29,7 +29,7 @@ def stripe_angle(cloud: Cloud, crop: Crop, stripes: Stripes, shape: tuple[int, i
     A stripe is canted against the trap, so following the stripe would hide that class. The trap's
     axis is the camera's if the cloud agrees, or else the cloud's as far as its shape tells.
     """
-    framed = is_nist_crop(cloud.ellipse, shape) and _follows_camera(cloud, 3.0)
+    framed = is_nist_crop(cloud.ellipse, shape) and _follows_camera(cloud, 4.0)
     if framed and abs(stripes.angle) <= 12:
         return 0.0
     stripe, doubt = _refined(crop, stripes), _axis_doubt(cloud)

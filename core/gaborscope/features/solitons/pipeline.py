@@ -42,7 +42,7 @@ def read_excitations(shot: Shot, recipe: SolitonRecipe) -> Reading:
         np.array([get(excitation) for get in getters], float) for excitation in excitations
     )
     status, message = _count(len(rows))
-    warnings = (*picture.warnings, *([_FRINGES] if crop.fringes > 0.08 else []))
+    warnings = (*picture.warnings, *([_FRINGES] if crop.fringes.remaining > 0.08 else []))
     return Reading(
         shot.shape, status, message, rows, excitations, crop.pixels, crop.angle, warnings
     )

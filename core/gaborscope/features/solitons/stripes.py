@@ -48,7 +48,7 @@ class Stripes:
     """
 
     def __init__(self, crop: Crop) -> None:
-        self._cells = binned(crop.residual, CELL)
+        self._cells = binned(crop.fringes.cleaned, CELL)
         self._ellipse = tuple(crop.ellipse)
         dips = self._dips(_ANGLES)
         self.rim: Floats = np.sort(dips, axis=0)[len(dips) // 2]
