@@ -3,6 +3,7 @@
 Every answer always has the same keys with the same types, and never null, NaN or infinity.
 """
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -60,7 +61,9 @@ class Tabulation(Answer):
     region: Region
 
 
-class Contribution(Record):
+# A reply has over a hundred of these, and a dataclass is built in a quarter of the time.
+@dataclass(slots=True)
+class Contribution:
     term: str
     values: list[float]
     contribution: float
@@ -74,7 +77,50 @@ class ClassExplanation(Record):
     contributions: list[Contribution] = Field(default_factory=list)
 
 
+class FeatureRange(Record):
+    """The values with `low <= value < high`."""
+
+    feature: str
+    low: float
+    high: float
+
+
+class FeatureBox(Record):
+    """Where a feature comes from, in the uploaded image's pixels. Row 0 is the top."""
+
+    feature: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class DecidingTerm(Record):
+    """The figures behind the sentence at the same place in `reasons`."""
+
+    term: str
+    contribution: float
+    count: int = Field(description="The training images that lay within all of `ranges`.")
+    hits: int = Field(description="Those among them of the class that was given.")
+    ranges: list[FeatureRange]
+    boxes: list[FeatureBox] = Field(description="One for each feature, for a `bank` model.")
+
+
+class Change(Record):
+    """The smallest change of one feature that makes the runner-up win, if there is one."""
+
+    runner_up: str = ""
+    possible: bool = False
+    feature: str = ""
+    value: float = 0.0
+    needed: float = Field(0.0, description="The nearest value at which the runner-up wins.")
+    sentence: str = ""
+
+
 class Explanation(Prediction):
     features: dict[str, float]
+    reasons: list[str] = Field(description="Why the class won, then the strongest doubt.")
+    deciding_terms: list[DecidingTerm]
+    what_would_change: Change
     unit: Literal["log-odds"] = "log-odds"
     explanations: dict[str, ClassExplanation]

@@ -1,41 +1,70 @@
 """Why a row of features got its class: every term's contribution, read from the tables."""
 
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from gaborscope.arrays import Floats
+from gaborscope.features.bank.recipe import BankRecipe
+from gaborscope.features.reading import Reading
+from gaborscope.model.answers import Contribution
 from gaborscope.model.artifact import Artifact
+from gaborscope.model.reasons import Reasons
+from gaborscope.model.terms import named_terms
+from gaborscope.model.what_would_change import WhatWouldChange
 
 
 class Explainer:
-    def __init__(self, artifact: Artifact) -> None:
-        self._tables = artifact.tables
-        names = [feature.name for feature in artifact.recipe.features]
-        self._terms = [
-            [
-                (" & ".join(names[column] for column in term.columns), term.columns)
-                for term in c.terms
-            ]
-            for c in self._tables.classes
-        ]
+    """`terms` has each class's terms, and `noun` is what the model classifies."""
 
-    def fields(self, row: Floats | None) -> dict[str, Any]:
-        """Return the fields that an Explanation adds. A shot without a class has no row."""
-        tables = self._tables
-        if row is None:
-            return {"explanations": {name: {} for name in tables.names}}
-        values, logits = row.tolist(), tables.logits(row)[0].tolist()
-        contributions = tables.by_class(tables.contributions(row)[0])
-        explanations = {
+    def __init__(self, artifact: Artifact) -> None:
+        self._artifact = artifact
+        self.terms = named_terms(artifact)
+        self.noun = "images" if isinstance(artifact.recipe, BankRecipe) else "shots"
+        self._reasons = Reasons(self.terms, self.noun)
+
+    def fields(self, reading: Reading, row: Floats | None, label: str) -> dict[str, Any]:
+        """Return the fields that an Explanation adds. Without a label they are empty."""
+        tables, recipe = self._artifact.tables, self._artifact.recipe
+        if row is None or not label:
+            nothing = {"reasons": [], "deciding_terms": [], "what_would_change": {}}
+            return nothing | {"explanations": {name: {} for name in tables.names}}
+        values, logits = row.tolist(), tables.logits(row)[0]
+        scores = tables.by_class(tables.contributions(row)[0])
+        fields = self._reasons.fields(label, values, scores[tables.names.index(label)])
+        if isinstance(recipe, BankRecipe):
+            _add_boxes(fields["deciding_terms"], reading, recipe)
+        fields["what_would_change"] = self._what_would_change.fields(label, row, logits)
+        fields["explanations"] = {
             table.name: {
                 "intercept": table.intercept,
                 "logit": logit,
-                "contributions": [
-                    {"term": name, "values": [values[c] for c in columns], "contribution": score}
-                    for (name, columns), score in zip(terms, scores.tolist(), strict=True)
-                ],
+                "contributions": self._contributions(table.name, values, own),
             }
-            for table, terms, scores, logit in zip(
-                tables.classes, self._terms, contributions, logits, strict=True
-            )
+            for table, own, logit in zip(tables.classes, scores, logits.tolist(), strict=True)
         }
-        return {"explanations": explanations}
+        return fields
+
+    def _contributions(self, label: str, row: list[float], scores: Floats) -> list[Contribution]:
+        value_at = row.__getitem__
+        return [
+            Contribution(term.name, [*map(value_at, term.table.columns)], score)
+            for term, score in zip(self.terms[label], scores.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def _what_would_change(self) -> WhatWouldChange:
+        return WhatWouldChange(self._artifact)
+
+
+def _add_boxes(deciding_terms: list[dict[str, Any]], reading: Reading, recipe: BankRecipe) -> None:
+    # The bank needs scipy's FFT, which a service for solitons should not wait for.
+    from gaborscope.features.bank.measure import Box, evidence_box
+
+    assert reading.image is not None
+    rows, columns = reading.shape
+    for term in deciding_terms:
+        for name in (span["feature"] for span in term["ranges"]):
+            box = np.multiply(evidence_box(reading.image, recipe, name), (columns, rows) * 2)
+            term["boxes"].append({"feature": name} | dict(zip(Box._fields, box, strict=True)))

@@ -66,9 +66,11 @@ class Model:
 
     def explanation(self, reading: Reading, excitation: int = 0) -> Explanation:
         """Of several excitations, explain the one with this index."""
-        row = _row(reading, excitation)
-        explained = self.explainer.fields(row if _is_classified(reading) else None)
-        return Explanation(**self._predicted(reading), features=self._named(row), **explained)
+        row, predicted = _row(reading, excitation), self._predicted(reading)
+        found = predicted["excitations"]
+        label = found[excitation].label if found else predicted["label"]
+        explained = self.explainer.fields(reading, row, label)
+        return Explanation(**predicted, features=self._named(row), **explained)
 
     def tabulation(self, reading: Reading, excitation: int = 0) -> Tabulation:
         features = self._named(_row(reading, excitation))
