@@ -1,26 +1,57 @@
 """`gaborscope serve`."""
 
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from gaborscope.errors import InvalidInputError, first_fault
+
 
 def serve(
-    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but this machine's own needs a token.")
+    ] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535)] = 8000,
     workers: Annotated[int, Option(min=1, help="Processes that answer requests.")] = 1,
 ) -> None:
-    """Answer shots over HTTP."""
+    """Answer shots over HTTP. If GABORSCOPE_TOKEN is set, callers must send it."""
     import uvicorn
+    from pydantic import ValidationError
 
-    uvicorn.run(
-        "gaborscope_service.app:create_app",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        ws="none",
-    )
+    from gaborscope_service.addresses import check_exposure
+    from gaborscope_service.settings import ServiceSettings
+
+    try:
+        settings = ServiceSettings()
+    except ValidationError as error:
+        fault = first_fault(error.errors())
+        raise InvalidInputError(f"A GABORSCOPE_ variable is wrong. {fault}") from None
+    check_exposure(host, settings)
+    with _shared_metrics() if workers > 1 else nullcontext():
+        uvicorn.run(
+            "gaborscope_service.app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=round(settings.upload_seconds) + 10,
+        )
+
+
+@contextmanager
+def _shared_metrics() -> Iterator[None]:
+    """Give the workers an empty folder to count in."""
+    # They map its files into memory, and on a full disk a write to such a map kills the process.
+    in_memory = "/dev/shm" if Path("/dev/shm").is_dir() else None
+    with tempfile.TemporaryDirectory(prefix="gaborscope-metrics-", dir=in_memory) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield

@@ -1,7 +1,9 @@
 """The application."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
@@ -9,9 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from gaborscope.model.store import DEFAULT_MODEL, Store
 from gaborscope.samples import SAMPLES
+from gaborscope_service.access import Access
+from gaborscope_service.admission import Admission
 from gaborscope_service.answering import Service
 from gaborscope_service.errors import Refusal, handle_errors
-from gaborscope_service.routes import answers, explain, health, models, page
+from gaborscope_service.metrics import Timing
+from gaborscope_service.routes import answers, explain, health, models, page, shots
 from gaborscope_service.settings import ServiceSettings
 
 
@@ -23,6 +28,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
         # Our matrices are so small that a second BLAS thread only slows them.
         with threadpool_limits(1):
             _warm_up(service.store)
+            service.open()
             yield
         service.close()
 
@@ -38,9 +44,32 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
     )
     app.state.service = service
     handle_errors(app)
-    for routes in answers, explain, models, health, page:
+    for routes in answers, explain, models, shots, health, page:
         app.include_router(routes.router)
+    # The last one added is the first to see a request.
+    app.add_middleware(Admission, service.settings)
+    app.add_middleware(Access, service.settings.token)
+    app.add_middleware(Timing, service.metrics)
+    _describe_token(app)
+    # These log every oddity of an upload. The caller is told what matters in the reply.
+    for library in "tifffile", "imagecodecs", "python_multipart":
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     return app
+
+
+def _describe_token(app: FastAPI) -> None:
+    """Add the bearer scheme by hand: as a dependency it would cost time in every request."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        description = generate()
+        scheme = {"type": "http", "scheme": "bearer", "description": "GABORSCOPE_TOKEN, if set."}
+        description["components"]["securitySchemes"] = {"token": scheme}
+        description["security"] = [{"token": []}, {}]
+        description["paths"]["/health"]["get"]["security"] = []
+        return description
+
+    app.openapi = openapi  # type: ignore[method-assign]
 
 
 def _warm_up(store: Store) -> None:

@@ -1,5 +1,6 @@
-"""Every refusal, as a 4xx with a `status` and a `message`."""
+"""Every refusal, with a `status` and a `message`."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -16,8 +17,14 @@ from gaborscope.errors import (
     TooLargeError,
     first_fault,
 )
+from gaborscope_service.log.database import LogUnavailableError
 
-_HTTP_CODES = {NotFoundError: 404, DamagedArtifactError: 409, TooLargeError: 413}
+_HTTP_CODES = {
+    NotFoundError: 404,
+    DamagedArtifactError: 409,
+    TooLargeError: 413,
+    LogUnavailableError: 503,
+}
 
 
 class Refusal(BaseModel):
@@ -25,8 +32,10 @@ class Refusal(BaseModel):
     message: str
 
 
-def refusal(http_code: int, status: str, message: str) -> JSONResponse:
-    return JSONResponse(Refusal(status=status, message=message).model_dump(), http_code)
+def refusal(
+    http_code: int, status: str, message: str, headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    return JSONResponse(Refusal(status=status, message=message).model_dump(), http_code, headers)
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -44,8 +53,6 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def http(_: Request, error: HTTPException) -> JSONResponse:
-        response = refusal(
-            error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail
-        )
-        response.headers.update(error.headers or {})
-        return response
+        code = error.status_code
+        status = TooLargeError.code if code == 413 else HTTPStatus(code).name.lower()
+        return refusal(code, status, error.detail, error.headers)

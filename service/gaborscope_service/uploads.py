@@ -32,6 +32,7 @@ class ShotQuery(BaseModel):
     saturation_counts: float | None = Field(
         None, ge=1, le=1e30, description="The probe's saturation intensity in camera counts."
     )
+    log: bool = Field(True, description="False keeps the shot out of the log and the counts.")
 
 
 class ExcitationQuery(ShotQuery):

@@ -1,0 +1,90 @@
+"""How much a worker takes on at once: so many requests, so many bytes, and for so long."""
+
+import asyncio
+from contextlib import suppress
+
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from gaborscope_service.errors import refusal
+from gaborscope_service.settings import ServiceSettings
+
+# Shots arrive by POST. Any other body is a few words of JSON.
+_SMALL_BODY_BYTES = 4096
+_LARGEST_BODIES_AT_ONCE = 4
+_BUSY = "The service has too many requests in hand. Try again in a second."
+_RETRY = {"Retry-After": "1"}
+
+
+class _StalledReader(Exception):
+    """The caller has stopped reading a long reply."""
+
+
+class Admission:
+    """Everything here runs on the event loop, so the counts need no lock."""
+
+    def __init__(self, app: ASGIApp, settings: ServiceSettings) -> None:
+        self._app, self.settings = app, settings
+        self.requests = 0
+        self.free_bytes = _LARGEST_BODIES_AT_ONCE * settings.max_body_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] == "/health":
+            await self._app(scope, receive, send)
+        elif self.requests >= self.settings.max_requests:
+            await refusal(503, "service_unavailable", _BUSY, _RETRY)(scope, receive, send)
+        else:
+            exchange = _Exchange(self, scope, receive, send)
+            self.requests += 1
+            try:
+                with suppress(_StalledReader):
+                    await self._app(scope, exchange.receive, exchange.send)
+            finally:
+                self.requests -= 1
+                self.free_bytes += exchange.received_bytes
+
+
+class _Exchange:
+    """One request's traffic, held to the limits."""
+
+    def __init__(self, admission: Admission, scope: Scope, receive: Receive, send: Send) -> None:
+        self._admission, self._receive, self._send = admission, receive, send
+        self._seconds = admission.settings.upload_seconds
+        self._deadline: float | None = asyncio.get_running_loop().time() + self._seconds
+        self._is_upload = scope["method"] == "POST"
+        self.received_bytes = 0
+
+    async def receive(self) -> Message:
+        try:
+            async with asyncio.timeout_at(self._deadline):
+                message = await self._receive()
+        except TimeoutError:
+            raise HTTPException(
+                408,
+                f"The body did not arrive within {self._seconds:g} seconds. "
+                "Send it faster, or raise GABORSCOPE_UPLOAD_SECONDS.",
+                {"Connection": "close"},
+            ) from None
+        if not message.get("more_body"):
+            self._deadline = None  # a long reply goes on listening for the caller to leave
+        self._count(len(message.get("body", b"")))
+        return message
+
+    async def send(self, message: Message) -> None:
+        if not message.get("more_body"):
+            return await self._send(message)
+        try:
+            async with asyncio.timeout(self._seconds):
+                await self._send(message)
+        except TimeoutError:
+            raise _StalledReader from None
+
+    def _count(self, size: int) -> None:
+        self.received_bytes += size
+        self._admission.free_bytes -= size
+        if not self._is_upload and self.received_bytes > _SMALL_BODY_BYTES:
+            raise HTTPException(413, f"This route takes at most {_SMALL_BODY_BYTES} bytes.")
+        # An upload past its own limit is about to be told so, which is of more use than "retry".
+        oversized = self.received_bytes > self._admission.settings.max_body_bytes
+        if size and self._admission.free_bytes < 0 and not oversized:
+            raise HTTPException(503, _BUSY, _RETRY)

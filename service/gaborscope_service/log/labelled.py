@@ -1,0 +1,47 @@
+"""The shots that people have labelled, for training. The service may be running meanwhile."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gaborscope.arrays import ColourImage, Plane
+from gaborscope_service.log.database import log_path
+from gaborscope_service.log.queries import ShotFilter
+from gaborscope_service.log.shots import ShotLog
+
+
+@dataclass(frozen=True)
+class LabelledShot:
+    """`label` is the person's, and `predicted` what `version` of the model had said.
+
+    `image` is the `Reading.image`, to one part in 32,767 of its largest value. A crop is already
+    upright, so its angle is 0. `shot` is the caller's own id.
+    """
+
+    id: str
+    label: str
+    image: Plane
+    shot: str
+    time: str
+    version: int
+    predicted: str
+
+
+def labelled_shots(home: Path, model_name: str) -> Iterator[LabelledShot]:
+    """Yield the labelled shots that any version of this model answered, oldest first."""
+    path = log_path(home)
+    if not path.exists():
+        return
+    log = ShotLog(path)
+    pages = log.pages(ShotFilter(model=model_name, corrected=True))
+    for shot in reversed([shot for page in pages for shot in page]):
+        image = log.image(shot.id)
+        yield LabelledShot(
+            id=shot.id,
+            label=shot.correction,
+            image=image.view(ColourImage) if image.ndim == 3 else image,
+            shot=shot.shot,
+            time=shot.time,
+            version=shot.version,
+            predicted=shot.label,
+        )

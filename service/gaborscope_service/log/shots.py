@@ -1,0 +1,109 @@
+"""Reading logged shots, and correcting their labels."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from gaborscope.arrays import Floats, Plane
+from gaborscope.errors import InvalidInputError, NotFoundError
+from gaborscope.model.answers import Prediction
+from gaborscope.model.card import Record
+from gaborscope_service.log.database import opened
+from gaborscope_service.log.pixels import unpack_image
+from gaborscope_service.log.queries import ShotFilter
+
+_COLUMNS = "id, time, correction, length(image), reply"
+
+
+class LoggedShot(Prediction):
+    """The reply as it was given, and what the log adds to it."""
+
+    time: str = Field(description="When the shot was answered, in ISO 8601 and UTC.")
+    correction: str = Field(description="The label that a person gave it, or empty.")
+    has_image: bool = Field(description="Whether its processed image was kept.")
+
+
+class ShotPage(Record):
+    shots: list[LoggedShot]
+    next: str = Field(description="Pass it as `before` for the next page. Empty on the last.")
+
+
+class ShotLog:
+    """Each call is one short transaction, because a long one would hold up checkpoints."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def page(self, wanted: ShotFilter, limit: int) -> ShotPage:
+        shots = [_logged(*row) for row in self._rows(*wanted.select(_COLUMNS, limit + 1))]
+        return ShotPage(shots=shots[:limit], next=shots[limit - 1].id if shots[limit:] else "")
+
+    def pages(self, wanted: ShotFilter, limit: int = 200) -> Iterator[list[LoggedShot]]:
+        while True:
+            page = self.page(wanted, limit)
+            yield page.shots
+            if not page.next:
+                return
+            wanted = wanted.model_copy(update={"before": page.next})
+
+    def shot(self, shot_id: str) -> LoggedShot:
+        return _logged(*self._row(shot_id, _COLUMNS))
+
+    def image(self, shot_id: str) -> Plane:
+        """Return the processed image: the upright crop, or the bank's working image."""
+        (packed,) = self._row(shot_id, "image")
+        if not packed:
+            raise NotFoundError(f"Shot {shot_id} failed before it had a processed image.")
+        return unpack_image(packed)
+
+    def recent_features(self, model: str, version: int, limit: int) -> list[Floats]:
+        """Return the feature rows of this version among the model's latest shots."""
+        rows = self._rows(*ShotFilter(model=model).select("version, features", limit))
+        return [np.frombuffer(stored, "<f8") for of, stored in rows if of == version and stored]
+
+    def correct(self, shot_id: str, label: str) -> LoggedShot:
+        """Give a shot its true label, or with an empty one take a correction back."""
+        shot = self.shot(shot_id)
+        if label and label not in shot.probabilities:
+            raise InvalidInputError(
+                f"{shot.model}:{shot.version} has no class {label[:80]!r}. "
+                f"Give one of {', '.join(shot.probabilities)}, or an empty label to undo."
+            )
+        if label and not shot.has_image:
+            raise InvalidInputError(f"This shot is `{shot.status}`, so it has no image to label.")
+        with opened(self._path) as database:
+            # Unlike a shot, a label is somebody's work, so it is worth waiting for the disk.
+            database.execute("PRAGMA synchronous = FULL")
+            database.execute("UPDATE shots SET correction = ? WHERE id = ?", (label, shot_id))
+        return self.shot(shot_id)
+
+    def _row(self, shot_id: str, columns: str) -> tuple[Any, ...]:
+        statement = f"SELECT {columns} FROM shots WHERE id = :id"
+        if re.fullmatch("[0-9]+", shot_id) and (rows := self._rows(statement, {"id": shot_id})):
+            return rows[0]
+        raise NotFoundError(
+            f"The log has no shot {shot_id[:40]!r}. Use the `id` of a reply. "
+            "Old shots without a label are dropped when the log is full."
+        )
+
+    def _rows(self, statement: str, parameters: dict[str, Any]) -> list[tuple[Any, ...]]:
+        with opened(self._path) as database:
+            return database.execute(statement, parameters).fetchall()
+
+
+def _logged(
+    shot_id: int, time: float, correction: str, image_bytes: int, reply: bytes
+) -> LoggedShot:
+    added = {
+        "id": str(shot_id),
+        "time": datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds"),
+        "correction": correction,
+        "has_image": image_bytes > 0,
+    }
+    return LoggedShot.model_validate(json.loads(reply) | added)

@@ -1,0 +1,84 @@
+"""The routes of the shot log."""
+
+import io
+from itertools import chain
+from typing import Annotated, Literal
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from gaborscope.model.store import DEFAULT_MODEL
+from gaborscope_service.answering import RunningService
+from gaborscope_service.log.drift import Drift, measure_drift
+from gaborscope_service.log.export import csv_chunks
+from gaborscope_service.log.queries import ShotFilter
+from gaborscope_service.log.shots import LoggedShot, ShotPage
+from gaborscope_service.log.trend import Trend, trend_of
+
+router = APIRouter(tags=["shot log"])
+
+_BYTES = "application/octet-stream"
+
+
+class ShotsQuery(ShotFilter):
+    limit: int = Field(50, ge=1, le=1000, description="Shots on a page.")
+    format: Literal["json", "csv"] = Field("json", description="CSV holds every page.")
+
+
+class TrendQuery(BaseModel):
+    model: str | None = Field(None, max_length=64, description="A model's name. Any if absent.")
+    last: int = Field(500, ge=1, le=5000, description="How many of the latest shots.")
+    periods: int = Field(25, ge=1, le=5000)
+
+
+class Correction(BaseModel):
+    label: str = Field(description="One of the model's classes. Empty takes a correction back.")
+
+
+@router.get("/shots", response_model=ShotPage, responses={200: {"content": {"text/csv": {}}}})
+def shots(service: RunningService, query: Annotated[ShotsQuery, Query()]) -> ShotPage | Response:
+    """List logged shots, newest or least certain first."""
+    if query.format == "json":
+        return service.log.page(query, query.limit)
+    pages = service.log.pages(query)
+    # The first page is read now, while a fault can still become a refusal.
+    chunks = csv_chunks(chain([next(pages)], pages))
+    download = {"Content-Disposition": 'attachment; filename="shots.csv"'}
+    return StreamingResponse(chunks, media_type="text/csv", headers=download)
+
+
+@router.get("/shots/{id}")
+def shot(service: RunningService, id: str) -> LoggedShot:
+    """Give the reply that a shot got, with its time and any correction."""
+    return service.log.shot(id)
+
+
+@router.get(
+    "/shots/{id}/image", response_class=Response, responses={200: {"content": {_BYTES: {}}}}
+)
+def image(service: RunningService, id: str) -> Response:
+    """Give the processed image as .npy. To explain it, post it with `angle=0&log=false`."""
+    file = io.BytesIO()
+    np.save(file, service.log.image(id))
+    return Response(file.getvalue(), media_type=_BYTES)
+
+
+@router.put("/shots/{id}/label")
+def correct(service: RunningService, id: str, correction: Correction) -> LoggedShot:
+    """Give a shot its true label. The log then keeps it, and training can use it."""
+    return service.log.correct(id, correction.label)
+
+
+@router.get("/trend")
+def trend(service: RunningService, query: Annotated[TrendQuery, Query()]) -> Trend:
+    """Give class rates and position over the latest shots. A correction replaces the label."""
+    latest = service.log.page(ShotFilter(model=query.model), query.last).shots
+    return trend_of(latest[::-1], query.periods)
+
+
+@router.get("/drift")
+def drift(service: RunningService, model: str = DEFAULT_MODEL) -> Drift:
+    """Say which features of the latest shots have moved away from the training data."""
+    return measure_drift(service.log, service.store.get(model))
