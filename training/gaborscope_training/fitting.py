@@ -15,15 +15,17 @@ from gaborscope_training.selection import BANK_BOOSTING, select_columns
 # With its pairs, a class then has about as many terms as a person will read.
 MOST_FEATURES = 50
 
+# Fine bins put a threshold within a rare class. The large steps cost no accuracy on these tables.
 BOOSTING: dict[str, Any] = {
-    "outer_bags": 4,
+    "outer_bags": 5,
     "interactions": 10,
-    "max_bins": 256,
+    "max_bins": 1024,
     "max_interaction_bins": 32,
-    "learning_rate": 0.06,
+    "max_leaves": 3,
+    "learning_rate": 0.15,
     "early_stopping_rounds": 30,
-    "smoothing_rounds": 20,
-    "interaction_smoothing_rounds": 10,
+    "smoothing_rounds": 3,
+    "interaction_smoothing_rounds": 3,
     "max_rounds": 1000,
 }
 
@@ -68,8 +70,19 @@ def _term(booster: Any, index: int, columns: Indices, values: Floats, target: Ar
     inner = (slice(1, -1),) * len(features)
     scores = booster.term_scores_[index][inner]
     spread = np.asarray(booster.standard_deviations_[index][inner], np.float32)
+    if len(cuts) == 1:
+        kept = _useful_cuts(scores)
+        bins = np.flatnonzero(np.append(True, kept))
+        cuts, scores, spread = (cuts[0][kept],), scores[bins], spread[bins]
     counts, hits = np.zeros((2, *scores.shape), np.int32)
     term = Term(tuple(int(columns[f]) for f in features), cuts, scores, spread, counts, hits)
     np.add.at(counts, term.bins(values), 1)
     np.add.at(hits, term.bins(values[target]), 1)
     return term
+
+
+def _useful_cuts(scores: Floats) -> Array:
+    """Mark the cuts where the score changes, and enough others to show where the data lie."""
+    stride = max(len(scores) // 64, 1)
+    useful: Array = (np.diff(scores) != 0) | (np.arange(1, len(scores)) % stride == 0)
+    return useful
