@@ -6,7 +6,7 @@ import sys
 import typer
 
 from gaborscope.errors import GaborscopeError
-from gaborscope_cli import explain, models, predict, serve, simulate
+from gaborscope_cli import evaluate, explain, models, predict, serve, simulate, tabularize, train
 
 app = typer.Typer(
     help="Classify solitons and other scientific images, and say exactly why.",
@@ -18,6 +18,9 @@ app.command()(serve.serve)
 app.command()(predict.predict)
 app.command()(explain.explain)
 app.command()(simulate.simulate)
+app.command()(tabularize.tabularize)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
 app.add_typer(models.app, name="models")
 
 

@@ -1,0 +1,49 @@
+"""`gaborscope evaluate`."""
+
+import json
+from typing import Annotated
+
+from typer import BadParameter, Option, echo
+
+from gaborscope_cli.data_options import RECIPE_HELP, Data, Folds, Jobs, Repeats, Scheduler
+from gaborscope_cli.options import Angle, AsJson, Seed
+
+PART_HELP = "Of data that come split: test (the default), val, or train to cross-validate in it."
+
+
+def evaluate(
+    data: Data,
+    recipe: Annotated[str | None, Option(metavar="R", help=RECIPE_HELP)] = None,
+    model: Annotated[str | None, Option(metavar="M", help="Score this model as it is.")] = None,
+    folds: Folds = 6,
+    repeats: Repeats = 5,
+    part: Annotated[str | None, Option(help=PART_HELP)] = None,
+    as_json: AsJson = False,
+    seed: Seed = 0,
+    angle: Angle = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Score a recipe (by default solitons) or a model on images that it was not trained on."""
+    if recipe and model:
+        raise BadParameter("Give --recipe or --model, not both: a model has its own recipe.")
+    from gaborscope import load_model
+    from gaborscope.features.recipe import load_recipe
+    from gaborscope_training import summary
+    from gaborscope_training.datasets.opening import open_data
+    from gaborscope_training.datasets.samples import part_named
+    from gaborscope_training.evaluation import evaluate_model, evaluate_recipe
+    from gaborscope_training.table import labelled_table
+    from gaborscope_training.workers import workers
+
+    images, part = open_data(data, angle), part_named(part) if part else None
+    with workers(jobs, scheduler):
+        if model:
+            stored = load_model(model)
+            evaluation = evaluate_model(labelled_table(images, stored.recipe), stored, part)
+        else:
+            table = labelled_table(images, load_recipe(recipe or "solitons"))
+            evaluation = evaluate_recipe(table, folds, repeats, seed, part)
+    for line in summary.left_out_lines(evaluation.left_out):
+        echo(line, err=True)
+    print(json.dumps(summary.as_json(evaluation)) if as_json else summary.as_text(evaluation))

@@ -1,0 +1,32 @@
+"""`gaborscope tabularize`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
+from gaborscope_cli.options import Angle
+
+
+def tabularize(
+    data: Data,
+    out: Annotated[Path, Option(metavar="TABLE.csv", dir_okay=False, help="The table to write.")],
+    recipe: Annotated[str, Option(metavar="R", help=RECIPE_HELP)] = "solitons",
+    angle: Angle = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write the features of every image to a table. Labels are optional."""
+    from gaborscope.features.recipe import load_recipe
+    from gaborscope_training.datasets.opening import open_data
+    from gaborscope_training.exporting import export_features
+    from gaborscope_training.table import counted
+    from gaborscope_training.workers import workers
+
+    images, chosen = open_data(data, angle), load_recipe(recipe)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with workers(jobs, scheduler):
+        statuses = export_features(images, chosen, out)
+    kind = "simulated images" if images.simulated else "images"
+    print(f"Wrote the features of {len(images.samples):,} {kind} to {out}: {counted(statuses)}.")

@@ -1,0 +1,125 @@
+"""An .npz with `images` and optionally `labels`, `split`, `group` and `simulated`."""
+
+import math
+import zlib
+from functools import cached_property, partial
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from gaborscope.arrays import Array
+from gaborscope.errors import InvalidInputError, UnreadableImageError
+from gaborscope.images.budget import PixelBudget
+from gaborscope.images.colour import grey_or_colour
+from gaborscope.images.formats.npy import LONGEST_HEADER, Header, read_header
+from gaborscope.settings import Settings
+from gaborscope_training.datasets.samples import DataSet, Sample, part_named
+
+# What zipfile, zlib and numpy raise between them for a damaged or encrypted archive.
+DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, LookupError, RuntimeError, OSError)
+
+_MOST_IMAGES = 5_000_000
+
+
+def read_npz(path: Path) -> DataSet:
+    try:
+        archive = ZipFile(path)
+        stack = _Stack(archive, path.name)
+        labels, groups, parts = (
+            _column(archive, key, len(stack), path.name) for key in ("labels", "group", "split")
+        )
+        simulated = "simulated.npy" in archive.namelist() and _array(archive, "simulated").any()
+    except DAMAGE as error:
+        raise InvalidInputError(f"{path.name} is damaged ({error}). Save it again.") from error
+    if any(parts):
+        parts = [part_named(part) for part in parts]
+    samples = [
+        Sample(f"{path.name}[{index}]", partial(stack.image, index), *cells)
+        for index, cells in enumerate(zip(labels, groups, parts, strict=True))
+    ]
+    return DataSet(path.name, samples, bool(simulated))
+
+
+class _Stack:
+    """Reads one image at a time. Going forwards is quick; going back starts from the first."""
+
+    def __init__(self, archive: ZipFile, file_name: str) -> None:
+        if "images.npy" not in archive.namelist():
+            held = ", ".join(name.removesuffix(".npy") for name in archive.namelist()[:8])
+            raise InvalidInputError(
+                f"{file_name} has no array named `images`; it holds {held or 'nothing'}. "
+                "Save it with numpy.savez(file, images=..., labels=...)."
+            )
+        self._archive, self._header = archive, _header(archive, "images")
+        shape = self._header.shape
+        if not self._header.holds_numbers or len(shape) not in (3, 4) or not all(shape):
+            raise InvalidInputError(
+                f"`images` in {file_name} holds {self._header.dtype} in the shape {shape}. Save "
+                "real numbers with the shots on the first axis, or use a folder of files."
+            )
+        if len(self) > _MOST_IMAGES:
+            raise InvalidInputError(f"{file_name} holds over {_MOST_IMAGES:,} images. Use fewer.")
+        PixelBudget(Settings().max_pixels).require(math.prod(shape[1:]))
+        self._member = archive.open("images.npy")
+
+    def __len__(self) -> int:
+        return self._header.shape[0]
+
+    def image(self, index: int) -> Array:
+        try:
+            image: Array = self._whole[index] if self._header.order == "F" else self._read(index)
+        except DAMAGE as error:
+            raise UnreadableImageError(f"The .npz file is damaged here ({error}).") from error
+        return grey_or_colour(image) if image.shape[2:] == (4,) else image
+
+    def _read(self, index: int) -> Array:
+        shape, dtype = self._header.shape[1:], self._header.dtype
+        size = math.prod(shape) * dtype.itemsize
+        self._member.seek(self._header.length + index * size)
+        return np.frombuffer(self._member.read(size), dtype).reshape(shape)
+
+    @cached_property
+    def _whole(self) -> Array:
+        """In Fortran's order each image is spread over the whole file."""
+        return _array(self._archive, "images")
+
+
+def _header(archive: ZipFile, key: str) -> Header:
+    with archive.open(f"{key}.npy") as member:
+        header = read_header(member.read(LONGEST_HEADER))
+    if not header.dtype.hasobject and header.file_length > archive.getinfo(member.name).file_size:
+        raise ValueError(f"`{key}` is shorter than its shape says")
+    return header
+
+
+def _array(archive: ZipFile, key: str) -> Array:
+    header = _header(archive, key)
+    if header.dtype.kind not in "buifUS":
+        raise InvalidInputError(
+            f"`{key}` holds Python objects, which could run code when loaded. "
+            f"Save it as numpy.array({key}, dtype=str)."
+        )
+    PixelBudget(Settings().max_pixels).require(header.file_length // 8)
+    with archive.open(f"{key}.npy") as member:
+        return header.view(member.read(header.file_length))
+
+
+def _column(archive: ZipFile, key: str, count: int, file_name: str) -> list[str]:
+    if f"{key}.npy" not in archive.namelist():
+        return [""] * count
+    values = _array(archive, key)
+    if values.size != count:
+        raise InvalidInputError(
+            f"{file_name} has {count:,} images, but `{key}` has the shape {values.shape}. "
+            "Give one entry an image."
+        )
+    return [_text(value) for value in values.ravel().tolist()]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode("utf-8").strip()
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.15g}"
+    return str(value).strip()

@@ -1,0 +1,33 @@
+"""From the path that a user gives to a data set."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gaborscope.errors import InvalidInputError
+from gaborscope_training.datasets.folders import read_folder
+from gaborscope_training.datasets.npz import read_npz
+from gaborscope_training.datasets.samples import DataSet
+
+
+def open_data(path: Path, angle: float | None = None) -> DataSet:
+    """List the samples without loading them. `angle` is for those that have none of their own."""
+    data = _read(path)
+    if not data.samples:
+        raise InvalidInputError(f"{path} holds no images.")
+    if angle is None:
+        return data
+    samples = [replace(s, angle=angle) if s.angle is None else s for s in data.samples]
+    return replace(data, samples=samples)
+
+
+def _read(path: Path) -> DataSet:
+    if not path.exists():
+        raise InvalidInputError(f"There is no file or folder {path}.")
+    if path.is_dir():
+        return read_folder(path)
+    if path.suffix.lower() == ".npz":
+        return read_npz(path)
+    raise InvalidInputError(
+        f"{path.name} is not a data set. Give an .npz with `images` and `labels`, a folder of "
+        "class folders, a CSV of files and labels, or the folder with NIST's two zips."
+    )

@@ -1,0 +1,108 @@
+"""What every form of data becomes."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Self
+
+import numpy as np
+
+from gaborscope.arrays import Array
+from gaborscope.errors import InvalidInputError
+from gaborscope.images.shot import Shot
+
+PART_SPELLINGS = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+    "testing": "test",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One shot. `load` returns its image or frames, or raises a GaborscopeError.
+
+    Samples of one `group` stay in one fold. `part` is train, val or test where the data come split.
+    `corrected` marks a label that a user gave to a logged shot.
+    """
+
+    name: str
+    load: Callable[[], Array]
+    label: str = ""
+    group: str = ""
+    part: str = ""
+    angle: float | None = None
+    corrected: bool = False
+
+    def shot(self) -> Shot:
+        return Shot.of(self.load(), self.angle)
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """`simulated` is true if any image is. Loading the samples in their order is quickest."""
+
+    description: str
+    samples: Sequence[Sample]
+    simulated: bool = False
+
+    @classmethod
+    def of(
+        cls, description: str, labelled: Iterable[tuple[Array, str]], simulated: bool = False
+    ) -> Self:
+        """Take images with their labels from a stream, and keep them on disk."""
+        spool = Spool()
+        samples = [
+            Sample(f"{description}[{index}]", spool.keep(image), label)
+            for index, (image, label) in enumerate(labelled)
+        ]
+        return cls(description, samples, simulated)
+
+    @classmethod
+    def joined(cls, sets: Sequence[Self]) -> Self:
+        samples = [sample for data in sets for sample in data.samples]
+        description = " and ".join(data.description for data in sets)
+        return cls(description, samples, any(data.simulated for data in sets))
+
+
+class Spool:
+    """A temporary file for images that can be streamed only once, so that memory stays flat."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def keep(self, image: Array) -> Callable[[], Array]:
+        """Return a function that loads the image again."""
+        start = self._file.seek(0, 2)
+        np.save(self._file, image, allow_pickle=False)
+        return partial(self._load, start)
+
+    def _load(self, start: int) -> Array:
+        self._file.seek(start)
+        image: Array = np.load(self._file)
+        return image
+
+    def __del__(self) -> None:
+        self._file.close()
+
+
+def part_named(text: str) -> str:
+    """Return train, val or test."""
+    if part := PART_SPELLINGS.get(text.strip().lower()):
+        return part
+    raise InvalidInputError(f"A part of a split is train, val or test, not {text[:40]!r}.")
+
+
+def fingerprint(shot: Shot) -> int:
+    """Return 64 bits that depend on the pixels' values alone, not on their file or numeric type."""
+    digest = hashlib.sha256(repr(shot.shape).encode())
+    with np.errstate(over="ignore"):
+        for frame in shot.frames:
+            digest.update(np.ascontiguousarray(frame, "<f4").data)
+    return int.from_bytes(digest.digest()[:8])

@@ -1,0 +1,151 @@
+"""How well a recipe or a model does on images that it was not trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gaborscope.arrays import Floats, Plane
+from gaborscope.errors import InvalidInputError
+from gaborscope.features.tabularize import tabularize
+from gaborscope.model.card import Scores
+from gaborscope.model.model import Model
+from gaborscope.model.tables import Tables
+from gaborscope_training.folds import Plan, cross_validation, fit_each, hold_out
+from gaborscope_training.scoring import CalibrationBin, Predictions, aligned
+from gaborscope_training.table import FeatureTable, LeftOut, counted, trainable, why_left_out
+
+
+class Mistake(NamedTuple):
+    """`probability` is that of `predicted`. `image` is what the features were measured on."""
+
+    name: str
+    label: str
+    predicted: str
+    probability: float
+    image: Plane
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The predictions for each row of `table`. `method` says how those rows were held out."""
+
+    method: str
+    table: FeatureTable
+    predictions: Predictions
+
+    @property
+    def simulated(self) -> bool:
+        return self.table.data.simulated
+
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
+        return self.table.left_out
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.predictions.classes
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.predictions.scores(self.method)
+
+    @cached_property
+    def spread(self) -> Scores:
+        """The standard deviation of each of `scores`. Its `method` says over what."""
+        return self.predictions.spread()
+
+    @property
+    def confusion(self) -> Floats:
+        """True `classes` in rows and answers in columns, averaged over the repeats."""
+        return self.predictions.confusion()
+
+    @property
+    def calibration(self) -> list[CalibrationBin]:
+        return self.predictions.calibration()
+
+    def mistakes(self, most: int = 12) -> list[Mistake]:
+        """Return the most confident wrong answers first. Their images are loaded again."""
+        probabilities = self.predictions.probabilities.mean(axis=0)
+        wrong = np.flatnonzero(probabilities.argmax(axis=1) != self.predictions.truth)
+        worst = wrong[np.argsort(-probabilities[wrong].max(axis=1), kind="stable")[:most]]
+        in_file_order = sorted(worst, key=lambda row: self.table.positions[row])
+        mistakes = {row: self._mistake(row, probabilities[row]) for row in in_file_order}
+        return [mistakes[row] for row in worst]
+
+    def _mistake(self, row: int, probabilities: Floats) -> Mistake:
+        sample = self.table.samples[row]
+        image = tabularize(sample.shot(), self.table.recipe).image
+        assert image is not None  # only images that were measured have a row
+        predicted = self.classes[probabilities.argmax()]
+        return Mistake(sample.name, sample.label, predicted, float(probabilities.max()), image)
+
+
+def evaluate_recipe(
+    table: FeatureTable, folds: int = 6, repeats: int = 5, seed: int = 0, part: str | None = None
+) -> Evaluation:
+    """Score the named part of a split, by default its last. Without one, cross-validate.
+
+    The part `train` is cross-validated within itself.
+    """
+    table = trainable(table)
+    part = chosen_part(table, part)
+    if part in ("val", "test"):
+        plan = hold_out(table, part)
+    else:
+        table = table.rows(table.parts == part) if part else table
+        plan = cross_validation(table, folds, repeats, seed)
+        plan = plan._replace(method=plan.method + (" of the train part" if part else ""))
+    return evaluation_of(table, plan, fit_each(table, [fold.fitted for fold in plan.folds], seed))
+
+
+def evaluate_model(table: FeatureTable, model: Model, part: str | None = None) -> Evaluation:
+    """Score a stored model on the rows that it was not trained on. `table` has its recipe."""
+    reference = f"{model.name}:{model.version}"
+    if part := chosen_part(table, part):
+        table = table.rows(table.parts == part)
+    seen = np.isin(table.fingerprints, model.artifact.fingerprints)
+    table = table.without(seen, "trained_on", f"{reference} was trained on it.")
+    if not len(table):
+        raise InvalidInputError(f"No image is left to score {reference} on. {why_left_out(table)}")
+    if not set(table.class_sizes) & set(model.tables.names):
+        raise InvalidInputError(
+            f"{reference} knows the classes {', '.join(model.tables.names)}, but the labels are "
+            f"{counted(table.class_sizes)}. Use the same names."
+        )
+    classes = tuple(sorted({*table.class_sizes, *model.tables.names}))
+    probabilities = aligned(model.tables.probabilities(table.values), model.tables.names, classes)
+    method = f"{reference} on {f'the {part} part' if part else 'images new to it'}"
+    return scored(method, table, classes, probabilities[np.newaxis])
+
+
+def evaluation_of(table: FeatureTable, plan: Plan, models: Sequence[Tables]) -> Evaluation:
+    """Score each fold's model on the rows held out from it."""
+    classes = tuple(table.class_sizes)
+    probabilities = np.zeros((plan.folds[-1].repeat + 1, len(table), len(classes)))
+    for (_, held_out, repeat), tables in zip(plan.folds, models, strict=True):
+        answers = tables.probabilities(table.values[held_out])
+        probabilities[repeat, held_out] = aligned(answers, tables.names, classes)
+    rows = np.unique(np.concatenate([fold.held_out for fold in plan.folds]))
+    return scored(plan.method, table.rows(rows), classes, probabilities[:, rows])
+
+
+def scored(
+    method: str, table: FeatureTable, classes: tuple[str, ...], probabilities: Floats
+) -> Evaluation:
+    """`classes` is sorted, and `probabilities` is (repeats, rows, classes)."""
+    truth = np.searchsorted(classes, table.labels)
+    return Evaluation(method, table, Predictions(classes, truth, probabilities))
+
+
+def chosen_part(table: FeatureTable, part: str | None = None) -> str:
+    """Return `part` if the data have it, else test or val, or nothing where there is neither."""
+    present = [name for name in ("test", "val", "train") if name in table.parts]
+    if part is None:
+        return next((name for name in present if name != "train"), "")
+    if part not in present:
+        has = f"Its parts are {', '.join(present)}." if present else "It has no split."
+        raise InvalidInputError(f"{table.data.description} has no {part} part. {has}")
+    return part

@@ -1,0 +1,119 @@
+"""From probabilities on held-out images to scores, their spread, confusion and calibration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from gaborscope.arrays import Array, Floats
+from gaborscope.model.card import ClassScores, Scores
+
+CALIBRATION_BINS = 10
+_RESAMPLES = 100
+_OVERALL = ("accuracy", "balanced_accuracy", "auc", "calibration_error", "majority_baseline")
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """The answers whose top probability lay from `low` to `high`, and the share that was right."""
+
+    low: float
+    high: float
+    count: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`probabilities` is (repeats, images, classes), and `truth` indexes `classes`."""
+
+    classes: tuple[str, ...]
+    truth: Array
+    probabilities: Floats
+
+    def confusion(self) -> Floats:
+        """Count true classes in rows and answers in columns, averaged over the repeats."""
+        counts = np.zeros((len(self.classes),) * 2)
+        np.add.at(counts, (self.truth, self.probabilities.argmax(axis=-1)), 1)
+        return counts / len(self.probabilities)
+
+    def calibration(self) -> list[CalibrationBin]:
+        """Return the bins that are not empty, with all repeats pooled."""
+        confidence = self.probabilities.max(axis=-1)
+        right = self.probabilities.argmax(axis=-1) == self.truth
+        bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        return [
+            CalibrationBin(
+                index / CALIBRATION_BINS,
+                (index + 1) / CALIBRATION_BINS,
+                int((inside := bins == index).sum()),
+                float(confidence[inside].mean()),
+                float(right[inside].mean()),
+            )
+            for index in np.unique(bins).tolist()
+        ]
+
+    def scores(self, method: str) -> Scores:
+        """Return the mean of each score over the repeats."""
+        return self._as_scores(np.mean(self._of_each_repeat(), axis=0), method)
+
+    def spread(self) -> Scores:
+        """Return each score's standard deviation: over the repeats, or else by the bootstrap."""
+        if (repeats := len(self.probabilities)) > 1:
+            figures, over = self._of_each_repeat(), f"the {repeats} repeats"
+        else:
+            count, random = len(self.truth), np.random.default_rng(0)
+            draws = (random.integers(count, size=count) for _ in range(_RESAMPLES))
+            figures = [self._figures(0, drawn) for drawn in draws]
+            over = f"{_RESAMPLES} bootstrap resamples of the images"
+        return self._as_scores(np.std(figures, axis=0, ddof=1), f"standard deviation over {over}")
+
+    def _of_each_repeat(self) -> list[Floats]:
+        return [self._figures(repeat, slice(None)) for repeat in range(len(self.probabilities))]
+
+    def _figures(self, repeat: int, images: Array | slice) -> Floats:
+        """Return the figures of _OVERALL, then each class's precision, then each one's recall."""
+        truth, probabilities = self.truth[images], self.probabilities[repeat, images]
+        one = Predictions(self.classes, truth, probabilities[np.newaxis])
+        confusion = one.confusion()
+        right, sizes = confusion.diagonal(), confusion.sum(axis=1)
+        precision = right / np.maximum(confusion.sum(axis=0), 1)
+        recall = right / np.maximum(sizes, 1)
+        miscalibration = sum(b.count * abs(b.confidence - b.accuracy) for b in one.calibration())
+        overall = (
+            right.sum() / len(truth),
+            recall[sizes > 0].mean(),
+            _auc(truth, probabilities),
+            miscalibration / len(truth),
+            sizes.max() / len(truth),
+        )
+        return np.concatenate([overall, precision, recall])
+
+    def _as_scores(self, figures: Floats, method: str) -> Scores:
+        precisions, recalls = figures[len(_OVERALL) :].reshape(2, -1)
+        sizes = np.bincount(self.truth, minlength=len(self.classes))
+        classes = {
+            name: ClassScores(precision=precision, recall=recall, count=size)
+            for name, precision, recall, size in zip(
+                self.classes, precisions, recalls, sizes.tolist(), strict=True
+            )
+        }
+        return Scores(method=method, classes=classes, **dict(zip(_OVERALL, figures, strict=False)))
+
+
+def aligned(probabilities: Floats, names: Sequence[str], classes: Sequence[str]) -> Floats:
+    """Put a model's columns, `names`, in the order of `classes`. A class that it lacks gets 0."""
+    table = np.zeros((len(probabilities), len(classes)))
+    table[:, [classes.index(name) for name in names]] = probabilities
+    return table
+
+
+def _auc(truth: Array, probabilities: Floats) -> float:
+    """Return the mean over the classes of the area under each one's ROC curve against the rest."""
+    members = truth[:, np.newaxis] == np.arange(probabilities.shape[1])
+    sizes = members.sum(axis=0)
+    pairs = sizes * (len(truth) - sizes)
+    wins = (rankdata(probabilities, axis=0) * members).sum(axis=0) - sizes * (sizes + 1) / 2
+    return float(np.mean(wins[pairs > 0] / pairs[pairs > 0])) if pairs.any() else 0.5

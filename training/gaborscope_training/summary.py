@@ -1,0 +1,92 @@
+"""An evaluation as text for people and as JSON for programs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from gaborscope_training.evaluation import Evaluation
+from gaborscope_training.table import LeftOut, counted
+
+# Below this, one image more or less moves a class's recall by over five points.
+FEW_IMAGES = 20
+
+_TITLES = {
+    "accuracy": "Accuracy",
+    "majority_baseline": "Majority baseline",
+    "balanced_accuracy": "Balanced accuracy",
+    "auc": "AUC",
+    "calibration_error": "Calibration error",
+}
+
+
+def as_json(evaluation: Evaluation) -> dict[str, Any]:
+    return evaluation.scores.model_dump() | {
+        "recipe": evaluation.table.recipe.name,
+        "simulated": evaluation.simulated,
+        "count": len(evaluation.table),
+        "spread": evaluation.spread.model_dump(),
+        "confusion": evaluation.confusion.tolist(),
+        "calibration": [asdict(one) for one in evaluation.calibration],
+        "left_out": [image._asdict() for image in evaluation.left_out],
+    }
+
+
+def as_text(evaluation: Evaluation) -> str:
+    sections = (_heading, _overall, _by_class, _cautions)
+    return "\n\n".join(filter(None, ("\n".join(lines(evaluation)) for lines in sections)))
+
+
+def left_out_lines(left_out: Sequence[LeftOut]) -> Iterator[str]:
+    return (f"Left out {image.name} ({image.reason}): {image.message}" for image in left_out)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Align the first column to the left and the others to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for title, *cells in rows:
+        yield "  ".join([title.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+
+
+def _heading(evaluation: Evaluation) -> Iterator[str]:
+    table = evaluation.table
+    images = f"{len(table):,} images{' (SIMULATED)' if evaluation.simulated else ''}"
+    yield f"Scored on {images} from {table.data.description}, recipe {table.recipe.name}."
+    yield f"Method: {evaluation.method}; ± is the {evaluation.spread.method}."
+    if reasons := Counter(image.reason for image in evaluation.left_out):
+        yield f"Left out: {len(evaluation.left_out):,} ({counted(reasons)})."
+
+
+def _overall(evaluation: Evaluation) -> Iterator[str]:
+    for name, title in _TITLES.items():
+        mean, spread = getattr(evaluation.scores, name), getattr(evaluation.spread, name)
+        if name == "majority_baseline":
+            yield f"{title:<19}{mean:.1%}"
+        elif name.endswith("accuracy"):
+            yield f"{title:<19}{_percent(mean, spread)}"
+        else:
+            yield f"{title:<19}{mean:.3f} ± {spread:.3f}"
+
+
+def _by_class(evaluation: Evaluation) -> Iterator[str]:
+    answers = (f"as {name}" for name in evaluation.classes)
+    rows = [["Class", "Images", "Precision", "Recall", *answers]]
+    for name, confusion in zip(evaluation.classes, evaluation.confusion, strict=True):
+        scores, spread = evaluation.scores.classes[name], evaluation.spread.classes[name]
+        precision = _percent(scores.precision, spread.precision)
+        recall = _percent(scores.recall, spread.recall) if scores.count else "-"
+        counts = (f"{count:,.1f}".removesuffix(".0") for count in confusion)
+        rows.append([name, f"{scores.count:,}", precision, recall, *counts])
+    return columns(rows)
+
+
+def _cautions(evaluation: Evaluation) -> Iterator[str]:
+    scores = evaluation.scores
+    if few := {name: c.count for name, c in scores.classes.items() if 0 < c.count < FEW_IMAGES}:
+        yield f"Too few images for a reliable precision and recall: {counted(few)}."
+    if scores.accuracy <= scores.majority_baseline:
+        yield "This is no more accurate than always answering with the largest class."
+
+
+def _percent(mean: float, spread: float) -> str:
+    return f"{mean:.1%} ± {100 * spread:.1f}"

@@ -1,0 +1,76 @@
+"""From a labelled data set to an artifact, with the evidence for its card."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaborscope.features.bank.recipe import BankRecipe
+from gaborscope.features.recipe import Recipe
+from gaborscope.model.artifact import PERCENTILES, Artifact
+from gaborscope.model.card import Card
+from gaborscope.model.tables import Tables
+from gaborscope_training.datasets.samples import DataSet
+from gaborscope_training.evaluation import Evaluation, chosen_part, evaluation_of
+from gaborscope_training.folds import cross_validation, fit_each, hold_out
+from gaborscope_training.table import FeatureTable, labelled_table, trainable
+
+# Few, for speed. Each fold's model sees only two thirds of the images, so the card errs low.
+CARD_FOLDS = 3
+
+
+class Trained(NamedTuple):
+    artifact: Artifact
+    evaluation: Evaluation
+
+
+def train(data: DataSet, recipe: Recipe, seed: int = 0, folds: int = CARD_FOLDS) -> Trained:
+    """Fit a model and score it. Nothing is stored."""
+    return train_on(labelled_table(data, recipe), seed, folds)
+
+
+def train_on(table: FeatureTable, seed: int = 0, folds: int = CARD_FOLDS) -> Trained:
+    """Where the data come split, the last part is held out and scores the very model returned."""
+    table = trainable(table)
+    if part := chosen_part(table):
+        plan = hold_out(table, part)
+        rows = plan.folds[0].fitted
+        models = fit_each(table, [rows], seed)
+        tables = models[0]
+    else:
+        plan = cross_validation(table, folds, 1, seed)
+        rows = np.arange(len(table))
+        tables, *models = fit_each(table, [rows, *(fold.fitted for fold in plan.folds)], seed)
+    evaluation = evaluation_of(table, plan, models)
+    return Trained(_artifact(table.rows(rows), tables, evaluation, seed), evaluation)
+
+
+def _artifact(table: FeatureTable, tables: Tables, evaluation: Evaluation, seed: int) -> Artifact:
+    if isinstance(table.recipe, BankRecipe):
+        table, tables = _narrowed(table, tables)
+    card = Card(
+        trained_on=table.data.description,
+        simulated=table.data.simulated,
+        classes=table.class_sizes,
+        left_out=len(table.left_out),
+        seed=seed,
+        scores=evaluation.scores,
+    )
+    percentiles = np.percentile(table.values, PERCENTILES, axis=0)
+    return Artifact(table.recipe, tables, card, percentiles, table.fingerprints)
+
+
+def _narrowed(table: FeatureTable, tables: Tables) -> tuple[FeatureTable, Tables]:
+    """Keep only the features that some term uses, so that serving measures no others."""
+    used = sorted({column for term in tables.terms for column in term.columns})
+    classes = [
+        replace(
+            one,
+            terms=tuple(
+                replace(term, columns=tuple(map(used.index, term.columns))) for term in one.terms
+            ),
+        )
+        for one in tables.classes
+    ]
+    features = table.recipe.features
+    return table.keeping([features[column].name for column in used]), Tables(classes)
