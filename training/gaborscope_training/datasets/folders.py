@@ -31,8 +31,8 @@ def is_marked_simulated(folder: Path) -> bool:
     return (folder / SIMULATED_MARKER).is_file()
 
 
-def load_file(folder: Path, name: str | Path) -> Array:
-    """Read a file, but only from inside `folder`: a data set may come from anyone."""
+def file_inside(folder: Path, name: str | Path) -> Path:
+    """Return a file's path, but only inside `folder`: a data set may come from anyone."""
     try:
         path = (folder / name).resolve()
         is_file = path.is_file()
@@ -44,8 +44,12 @@ def load_file(folder: Path, name: str | Path) -> Array:
             "Move or copy the image into that folder."
         )
     if not is_file:
-        raise UnreadableImageError("There is no such file.")
-    return read_image(path)
+        raise UnreadableImageError(f"There is no such file in {folder.resolve().name}.")
+    return path
+
+
+def load_file(folder: Path, name: str | Path) -> Array:
+    return read_image(file_inside(folder, name))
 
 
 def load_frames(folder: Path, names: Mapping[str, str | Path]) -> Array:

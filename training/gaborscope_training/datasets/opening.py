@@ -5,6 +5,8 @@ from pathlib import Path
 
 from gaborscope.errors import InvalidInputError
 from gaborscope_training.datasets.folders import read_folder
+from gaborscope_training.datasets.label_file import read_label_file
+from gaborscope_training.datasets.nist import URLS, is_nist, read_nist
 from gaborscope_training.datasets.npz import read_npz
 from gaborscope_training.datasets.samples import DataSet
 
@@ -24,7 +26,11 @@ def _read(path: Path) -> DataSet:
     if not path.exists():
         raise InvalidInputError(f"There is no file or folder {path}.")
     if path.is_dir():
-        return read_folder(path)
+        return read_nist(path) if is_nist(path) else read_folder(path)
+    if path.name in URLS:
+        return read_nist(path.parent)
+    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        return read_label_file(path, path.parent)
     if path.suffix.lower() == ".npz":
         return read_npz(path)
     raise InvalidInputError(

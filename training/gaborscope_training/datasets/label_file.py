@@ -1,0 +1,169 @@
+"""A CSV of files and their labels, as people save it from a spreadsheet."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from gaborscope.arrays import Array
+from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
+from gaborscope.images.frames import role_of
+from gaborscope.spreadsheet import unescaped
+from gaborscope_training.datasets.folders import (
+    file_inside,
+    is_marked_simulated,
+    load_file,
+    load_frames,
+)
+from gaborscope_training.datasets.npz import read_npz
+from gaborscope_training.datasets.samples import DataSet, Sample, part_named
+
+# Each column's titles. Where a file has several of them, the earliest here is taken.
+_TITLES = {
+    "file": ("file", "filename", "filepath", "path", "imagefile", "imagepath", "image", "name"),
+    "label": ("label", "labels", "class", "classname", "category"),
+    "group": ("group",),
+    "split": ("split",),
+    "angle": ("angle",),
+    "simulated": ("simulated",),
+}
+_DELIMITERS = ",;\t"
+_IN_NPZ = re.compile(r"(.+\.npz)\[(\d{1,9})\]", re.IGNORECASE)
+
+Row = dict[str, str]
+
+
+def read_label_file(path: Path, folder: Path) -> DataSet:
+    """The files named are looked for in `folder`, and nowhere outside it."""
+    sources, samples, simulated = _Sources(folder), [], is_marked_simulated(folder)
+    for line, row in _rows(path):
+        try:
+            samples.append(_sample(row, sources, f"{path.name}, line {line}"))
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{path.name}, line {line}: {error}") from error
+        simulated |= row.get("simulated", "").lower() not in ("", "0", "false", "no")
+    return DataSet(path.name, samples, simulated or sources.simulated)
+
+
+class _Sources:
+    """Finds a row's image: a file, or one entry of an .npz, written as `shots.npz[17]`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._stacks: dict[str, DataSet] = {}
+
+    @property
+    def simulated(self) -> bool:
+        return any(stack.simulated for stack in self._stacks.values())
+
+    def loader(self, name: str) -> Callable[[], Array]:
+        if not (entry := _IN_NPZ.fullmatch(name)):
+            return partial(load_file, self.folder, name)
+        if entry[1] not in self._stacks:
+            try:
+                self._stacks[entry[1]] = read_npz(file_inside(self.folder, entry[1]))
+            except GaborscopeError as error:
+                raise InvalidInputError(f"{entry[1]} cannot be used. {error}") from error
+        samples, index = self._stacks[entry[1]].samples, int(entry[2])
+        if index >= len(samples):
+            raise InvalidInputError(f"{entry[1]} has the images 0 to {len(samples) - 1} only.")
+        return samples[index].load
+
+
+def _sample(row: Row, sources: _Sources, place: str) -> Sample:
+    names = {
+        key: row[key].replace("\\", "/")
+        for key in ("file", "atoms", "light", "dark")
+        if row.get(key)
+    }
+    if "file" in names:
+        load = sources.loader(names["file"])
+    else:
+        load = partial(load_frames, sources.folder, names) if names else _no_file
+    return Sample(
+        next(iter(names.values()), place),
+        load,
+        row.get("label", ""),
+        row.get("group", ""),
+        part_named(row["split"]) if "split" in row else "",
+        _degrees(row["angle"]) if row.get("angle") else None,
+    )
+
+
+def _no_file() -> Array:
+    raise UnreadableImageError("The row names no file.")
+
+
+def _degrees(text: str) -> float:
+    # No angle has thousands, so a comma is a decimal one.
+    try:
+        if math.isfinite(angle := float(text.replace(",", ".").removesuffix("°"))):
+            return angle
+    except ValueError:
+        pass
+    raise InvalidInputError(f"`angle` is a number of degrees, not {text[:40]!r}.")
+
+
+def _rows(path: Path) -> Iterator[tuple[int, Row]]:
+    """Yield the rows below the header with their line numbers. Empty rows are skipped."""
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"{path.name} is not in UTF-8. Save it as CSV UTF-8.") from error
+    # The delimiter is the one that gives a header. Titles and notes may stand above that.
+    for delimiter in _DELIMITERS:
+        lines = _lines(text, delimiter)
+        header = next((cells for _, cells in lines if _is_header(cells)), None)
+        if header is not None:
+            break
+    else:
+        raise InvalidInputError(
+            f"{path.name} needs a header row with the columns file and label. "
+            "For separate frames, use atoms, light and optionally dark in place of file."
+        )
+    columns = _columns(header)
+    for line, cells in lines:
+        if any(cells[len(header) :]) or any(
+            "\n" in cells[i] for i in columns.values() if i < len(cells)
+        ):
+            raise InvalidInputError(
+                f"{path.name}, line {line} does not fit the header. Put quotes around a cell that "
+                f"holds {delimiter!r}, and close every quote."
+            )
+        if any(cells) and cells != header:
+            padded = cells + [""] * len(header)
+            yield line, {key: padded[index] for key, index in columns.items()}
+
+
+def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, [unescaped(cell).strip() for cell in cells]
+    except csv.Error as error:
+        raise InvalidInputError(
+            f"Line {reader.line_num} of the label file is not CSV ({error}). Close every quote."
+        ) from error
+
+
+def _is_header(cells: list[str]) -> bool:
+    columns = _columns(cells)
+    return "file" in columns or {"atoms", "light"} <= columns.keys()
+
+
+def _columns(cells: list[str]) -> dict[str, int]:
+    titles = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+    columns = {
+        key: titles.index(title)
+        for key, spellings in _TITLES.items()
+        for title in reversed(spellings)
+        if title in titles
+    }
+    frames = {role: index for index, title in enumerate(titles) if (role := role_of(title))}
+    if {"atoms", "light"} <= frames.keys():
+        columns.pop("file", None)
+        columns |= frames
+    return columns
