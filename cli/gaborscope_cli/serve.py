@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +24,7 @@ def serve(
     from pydantic import ValidationError
 
     from gaborscope_service.addresses import check_exposure
+    from gaborscope_service.log.database import LogUnavailableError, log_path, opened
     from gaborscope_service.settings import ServiceSettings
 
     try:
@@ -32,6 +33,10 @@ def serve(
         fault = first_fault(error.errors())
         raise InvalidInputError(f"A GABORSCOPE_ variable is wrong. {fault}") from None
     check_exposure(host, settings)
+    if settings.log:
+        # Workers that all create or recover the log at once would find it locked.
+        with suppress(LogUnavailableError), opened(log_path(settings.home)):
+            pass
     with _shared_metrics() if workers > 1 else nullcontext():
         uvicorn.run(
             "gaborscope_service.app:create_app",

@@ -75,3 +75,4 @@ def _describe_token(app: FastAPI) -> None:
 def _warm_up(store: Store) -> None:
     """Load the compiled loops now, so that the first shot is as quick as any other."""
     store.get(f"{DEFAULT_MODEL}:1").explain(SAMPLES / "longitudinal.npy")
+    store.get(DEFAULT_MODEL)

@@ -75,6 +75,11 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise LogUnavailableError(f"The shot log cannot be used: {explain(error)}") from error
 
 
+def touch(database: sqlite3.Connection) -> None:
+    """Write one page, and change nothing."""
+    database.execute(f"PRAGMA user_version = {FORMAT}")
+
+
 def explain(fault: Exception) -> str:
     """Word a fault without the path, which a caller of /health has no need to learn."""
     reason = fault.strerror if isinstance(fault, OSError) else fault
@@ -87,6 +92,8 @@ def _prepare(database: sqlite3.Connection) -> None:
         database.executescript(_SCHEMA)
     elif found != FORMAT:
         raise sqlite3.DatabaseError(f"it has format {found}, and this release reads {FORMAT}")
+    # A copy made with VACUUM INTO has lost this mode.
+    database.execute("PRAGMA journal_mode = WAL")
     # A commit has reached the operating system when it returns, so it outlives this process.
     # Waiting for the disk itself is left to the housekeeper's checkpoints.
     database.execute("PRAGMA synchronous = NORMAL")

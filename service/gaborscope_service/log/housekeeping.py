@@ -2,10 +2,10 @@
 
 import sqlite3
 import threading
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
-from gaborscope_service.log.database import FAULTS, connect
+from gaborscope_service.log.database import FAULTS, connect, touch
 
 _ROUND_SECONDS = 2.0
 # What is left of the cap takes the shots that arrive between two rounds.
@@ -26,7 +26,7 @@ class Housekeeper:
         self.overfull = False
         self._path, self._room = path, cap_bytes * _FILLED
         self._bytes_a_round, self._bytes_added = min(cap_bytes // 50, 8 * 2**20), 0
-        self._due, self._stopping = threading.Event(), False
+        self._due, self._stopping, self._has_work = threading.Event(), False, True
         self._thread = threading.Thread(target=self._run, name="housekeeper", daemon=True)
 
     def start(self) -> None:
@@ -39,6 +39,7 @@ class Housekeeper:
 
     def note_shot(self, image_bytes: int) -> None:
         """Bring the next round forward when shots arrive quickly."""
+        self._has_work = True
         self._bytes_added += image_bytes + _ROW_BYTES
         if self._bytes_added > self._bytes_a_round:
             self._bytes_added = 0
@@ -48,10 +49,18 @@ class Housekeeper:
         while not self._stopping:
             self._due.wait(_ROUND_SECONDS)
             self._due.clear()
-            # The writer meets the same faults and reports them. The next round tries again.
-            with suppress(*FAULTS), closing(connect(self._path, _PATIENCE_SECONDS)) as database:
-                self._trim(database)
+            if self._has_work:
+                self._round()
+
+    def _round(self) -> None:
+        self._has_work = False
+        try:
+            with closing(connect(self._path, _PATIENCE_SECONDS)) as database:
                 _checkpoint(database)
+                self._trim(database)
+        except FAULTS:
+            # The writer meets any lasting fault too, and reports it.
+            self._has_work = True
 
     def _trim(self, database: sqlite3.Connection) -> None:
         """Drop the oldest unlabelled shots. New ones then reuse their pages."""
@@ -97,3 +106,5 @@ def _checkpoint(database: sqlite3.Connection) -> None:
     if wal_pages > _LONGEST_WAL_PAGES:
         database.execute("PRAGMA wal_checkpoint(PASSIVE)")  # what arrived during the first
         database.execute("PRAGMA wal_checkpoint(RESTART)")
+    # The first write after a whole checkpoint waits for the disk. That should not be a shot's.
+    touch(database)

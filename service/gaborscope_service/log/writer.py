@@ -16,6 +16,7 @@ from gaborscope_service.log.database import (
     LogUnavailableError,
     connect,
     explain,
+    touch,
 )
 from gaborscope_service.log.housekeeping import Housekeeper
 from gaborscope_service.log.pixels import pack_image
@@ -43,7 +44,7 @@ class LogWriter:
     def open(self) -> None:
         try:
             # A read-only file opens without complaint. It takes a write to find out.
-            self._connection().execute("DELETE FROM shots WHERE id < 0")
+            touch(self._connection())
         except FAULTS as error:
             self._fail(error)
         self.housekeeper.start()
