@@ -1,0 +1,85 @@
+"""Time listing and logging on a short log and a long one, turn by turn.
+
+python benchmarks/log_speed.py [ROWS]
+
+The rows that fill the logs have no images: a million of those would take 45 GB.
+"""
+
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+from live_server import serving
+from log_client import CROP, Caller
+
+from gaborscope import load_model
+from gaborscope_service.log.database import connect, log_path
+
+# A shot every ten seconds. One in a hundred is clipped, and one in twenty is corrected.
+_FILL = """
+WITH RECURSIVE numbers(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM numbers WHERE n < :rows)
+INSERT INTO shots SELECT
+    1700000000000000 + n * 10000000, 1700000000 + n * 10, 'run' || n, 'solitons', 1,
+    iif(n % 100 = 1, 'clipped', 'ok'), iif(n % 100 = 1, '', iif(n % 30, 'longitudinal', 'vortex')),
+    (n * 7919 % 1000) / 1000.0, iif(n % 20, '', 'partial'), :reply, :features, x''
+FROM numbers
+"""
+LISTINGS = (
+    "/shots?limit=10",
+    "/shots?limit=10&before=1700005000000000",
+    "/shots?limit=10&until=2023-11-15T00:00:00",
+    "/shots?limit=10&order=least_certain",
+    "/shots?limit=10&status=clipped",
+    "/shots?limit=10&label=vortex",
+    "/shots?limit=10&corrected=true",
+    "/shots?model=paper",
+    "/shots?shot=run500",
+    "/drift",
+    "/trend",
+)
+
+
+def fill(home: Path, rows: int) -> None:
+    model = load_model()
+    reply = model.predict(CROP).model_dump_json().encode()
+    with closing(connect(log_path(home))) as database:
+        features = model.artifact.percentiles[50].tobytes()
+        database.execute(_FILL, {"rows": rows, "reply": reply, "features": features})
+
+
+def main(rows: int = 1_000_000) -> None:
+    with tempfile.TemporaryDirectory() as short, tempfile.TemporaryDirectory() as long:
+        fill(Path(short), 1000)
+        fill(Path(long), rows)
+        with (
+            serving(GABORSCOPE_HOME=short) as first,
+            serving(GABORSCOPE_HOME=long) as second,
+        ):
+            callers = Caller(first.port), Caller(second.port)
+            print(f"{'median ms':<45}{1000:>10,}{rows:>10,} rows")
+            for path in LISTINGS:
+                times = [[c.milliseconds("GET", path) for c in callers] for _ in range(40)]
+                _print(path, *map(median, zip(*times, strict=True)))
+            _time_logging(callers)
+
+
+def _time_logging(callers: tuple[Caller, ...]) -> None:
+    paths = "/predict", "/predict?log=false"
+    times = [
+        [caller.milliseconds("POST", path, CROP) for caller in callers for path in paths]
+        for _ in range(2000)
+    ]
+    short, short_bare, long, long_bare = map(median, zip(*times, strict=True))
+    _print(paths[0], short, long)
+    _print(paths[1], short_bare, long_bare)
+    print(f"{'logging adds':<45}{short / short_bare - 1:10.0%}{long / long_bare - 1:10.0%}")
+
+
+def _print(name: str, short: float, long: float) -> None:
+    print(f"{name:<45}{short:10.2f}{long:10.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

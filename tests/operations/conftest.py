@@ -1,0 +1,44 @@
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+from fastapi.testclient import TestClient
+
+from gaborscope.model.store import Store
+from gaborscope.model.tables import Tables
+from gaborscope_service.app import create_app
+from gaborscope_service.settings import ServiceSettings
+
+
+@pytest.fixture
+def started(home):
+    """Start the service in this process, with these settings."""
+
+    @contextmanager
+    def start(**settings):
+        app = create_app(ServiceSettings(**settings))
+        with TestClient(app, base_url="http://127.0.0.1:8000") as client:
+            yield client
+
+    return start
+
+
+@pytest.fixture
+def store(home):
+    return Store(home)
+
+
+@pytest.fixture
+def add_version(store):
+    """Add a version of `solitons` that gives every shot one label, and return its folder."""
+
+    def add(label):
+        artifact = store.get("solitons:1").artifact
+        classes = [
+            replace(table, intercept=100.0 if table.name == label else -100.0)
+            for table in artifact.tables.classes
+        ]
+        model = store.add("solitons", replace(artifact, tables=Tables(classes)))
+        return store.versions("solitons")[model.version]
+
+    return add
