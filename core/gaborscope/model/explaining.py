@@ -22,14 +22,18 @@ class Explainer:
         self._artifact = artifact
         self.terms = named_terms(artifact)
         self.noun = "images" if isinstance(artifact.recipe, BankRecipe) else "shots"
-        self._reasons = Reasons(self.terms, self.noun)
+        self._reasons = Reasons(self.terms, artifact.percentiles, self.noun)
 
     def fields(self, reading: Reading, row: Floats | None, label: str) -> dict[str, Any]:
         """Return the fields that an Explanation adds. Without a label they are empty."""
         tables, recipe = self._artifact.tables, self._artifact.recipe
         if row is None or not label:
-            nothing = {"reasons": [], "deciding_terms": [], "what_would_change": {}}
-            return nothing | {"explanations": {name: {} for name in tables.names}}
+            return {
+                "reasons": [],
+                "deciding_terms": [],
+                "what_would_change": {},
+                "explanations": {name: {} for name in tables.names},
+            }
         values, logits = row.tolist(), tables.logits(row)[0]
         scores = tables.by_class(tables.contributions(row)[0])
         fields = self._reasons.fields(label, values, scores[tables.names.index(label)])
@@ -64,7 +68,9 @@ def _add_boxes(deciding_terms: list[dict[str, Any]], reading: Reading, recipe: B
 
     assert reading.image is not None
     rows, columns = reading.shape
+    boxes = {}
+    for name in {span["feature"] for term in deciding_terms for span in term["ranges"]}:
+        sides = np.multiply(evidence_box(reading.image, recipe, name), (columns, rows) * 2)
+        boxes[name] = {"feature": name} | dict(zip(Box._fields, sides, strict=True))
     for term in deciding_terms:
-        for name in (span["feature"] for span in term["ranges"]):
-            box = np.multiply(evidence_box(reading.image, recipe, name), (columns, rows) * 2)
-            term["boxes"].append({"feature": name} | dict(zip(Box._fields, box, strict=True)))
+        term["boxes"] = [boxes[span["feature"]] for span in term["ranges"]]

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 from gaborscope.arrays import Floats
+from gaborscope.features.declaration import Feature
 from gaborscope.model.precedents import Precedent, Precedents
 from gaborscope.model.terms import NamedTerm
 
@@ -11,13 +12,16 @@ MOST_IN_FAVOUR = 3
 TOO_FEW = 15
 # A term with less than this share of the strongest one's contribution decided nothing.
 _LEAST_SHARE = 0.1
+# Counts see one term alone, and the model all at once. A gap this wide needs a word.
+_CLEAR_CONTRADICTION = 0.05
 
 
 class Reasons:
     """`noun` is what the model classifies: "shots" or "images"."""
 
-    def __init__(self, terms: dict[str, list[NamedTerm]], noun: str) -> None:
+    def __init__(self, terms: dict[str, list[NamedTerm]], percentiles: Floats, noun: str) -> None:
         self._terms, self._noun = terms, noun
+        self._usual: list[list[float]] = percentiles[[20, 80]].T.tolist()
         self._precedents = cache(Precedents)
 
     def fields(self, label: str, row: list[float], contributions: Floats) -> dict[str, Any]:
@@ -39,14 +43,14 @@ class Reasons:
                     "boxes": [],
                 }
             )
-        if not deciding or deciding[0]["contribution"] < 0:
+        if contributions.max() <= 0:
             reasons.append(f"No term speaks for {label}: the other classes are less likely still.")
         return {"reasons": reasons, "deciding_terms": deciding}
 
     def _sentence(
         self, term: NamedTerm, values: list[float], contribution: float, precedent: Precedent
     ) -> str:
-        seen = ", and ".join([f.describe(v) for f, v in zip(term.features, values, strict=True)])
+        seen = ", and ".join(map(self._clause, term.features, term.table.columns, values))
         seen = seen[0].upper() + seen[1:] if contribution > 0 else f"Against {term.label}: {seen}"
         ranges, count, hits = precedent
         such = "such"
@@ -58,10 +62,25 @@ class Reasons:
         if count < TOO_FEW:
             return f"{counted} were {term.label}: too few to go by."
         share, overall = hits / count, self._precedents(term).overall_share
-        sentence = f"{counted} ({share:.0%}) were {term.label}, against {overall:.0%} overall."
-        if (share - overall) * contribution < 0:
+        rate = f"{share:.0%}" if hits in (0, count) else percent(share)
+        sentence = f"{counted} ({rate}) were {term.label}, against {percent(overall)} overall."
+        if (overall - share if contribution > 0 else share - overall) > _CLEAR_CONTRADICTION:
             return f"{sentence} Given the other features, it counts the opposite way."
         return sentence
+
+    def _clause(self, feature: Feature, column: int, value: float) -> str:
+        """A bare number says little, so one in the outer fifths of the training data is marked."""
+        low, high = self._usual[column]
+        if feature.wording or low <= value <= high:
+            return feature.describe(value)
+        return f"{feature.describe(value)} ({'low' if value < low else 'high'})"
+
+
+def percent(share: float) -> str:
+    """Rounding to 0% or 100% would claim a certainty that is not there."""
+    if 0.01 <= share <= 0.99:
+        return f"{share:.0%}"
+    return ">99%" if share > 0.5 else "<1%"
 
 
 def _deciding(contributions: Floats) -> list[tuple[int, float]]:

@@ -1,19 +1,46 @@
-"""The route that says why."""
+"""The routes that say why, as JSON or as a picture."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
 
 from gaborscope.model.answers import Explanation
-from gaborscope_service.answering import service_of
+from gaborscope.plots.picture import picture
+from gaborscope_service.answering import RunningService, service_of
+from gaborscope_service.page.subjects import (
+    RunningStudio,
+    logged_subject,
+    studio_lifespan,
+    studio_of,
+    uploaded_subject,
+)
 from gaborscope_service.uploads import UPLOAD_SCHEMA, ExcitationQuery
 
-router = APIRouter(tags=["answers"])
+router = APIRouter(tags=["answers"], lifespan=studio_lifespan)
+
+_PNG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/png": {}}}}
 
 
-@router.post("/explain", response_model=Explanation, openapi_extra=UPLOAD_SCHEMA)
-async def explain(request: Request, query: Annotated[ExcitationQuery, Query()]) -> Response:
-    """Predict, and give every term's contribution to every class."""
-    return await service_of(request).answer(
-        request, query, lambda model, reading: model.explanation(reading, query.excitation)
-    )
+class ExplainQuery(ExcitationQuery):
+    format: Literal["json", "png"] = Field("json", description="A picture is never logged.")
+
+
+@router.post("/explain", response_model=Explanation, responses=_PNG, openapi_extra=UPLOAD_SCHEMA)
+async def explain(request: Request, query: Annotated[ExplainQuery, Query()]) -> Response:
+    """Predict, and give the reasons, what would change the answer, and every contribution."""
+    if query.format == "json":
+        return await service_of(request).answer(
+            request, query, lambda model, reading: model.explanation(reading, query.excitation)
+        )
+    model, subject = await uploaded_subject(request, query)
+    return Response(await studio_of(request).draw(picture, model, subject), media_type="image/png")
+
+
+@router.get("/shots/{id}/picture", response_class=Response, responses=_PNG)
+async def logged_picture(
+    service: RunningService, studio: RunningStudio, id: str, excitation: int = 0
+) -> Response:
+    """Draw a logged shot from its stored image, with the version that answered it."""
+    model, subject = await service.in_thread(lambda: logged_subject(service, id, excitation))
+    return Response(await studio.draw(picture, model, subject), media_type="image/png")

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from gaborscope.model.listing import ListedModel, list_models
+from gaborscope.model.overview import Overview, overview_of
 from gaborscope_service.answering import RunningService
 
 router = APIRouter(tags=["models"])
@@ -12,3 +13,9 @@ router = APIRouter(tags=["models"])
 def models(service: RunningService) -> list[ListedModel]:
     """List every version of every model."""
     return list_models(service.store)
+
+
+@router.get("/models/{model}")
+def overview(service: RunningService, model: str) -> Overview:
+    """Give the card of NAME or NAME:VERSION, with its importances, shapes and pair maps."""
+    return overview_of(service.store.get(model))

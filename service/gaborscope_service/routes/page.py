@@ -1,5 +1,118 @@
-"""The page at `/`."""
+"""The page at `/`. Its files under /page are public. What it fetches from /view needs the token."""
 
-from fastapi import APIRouter
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+
+from gaborscope.errors import GaborscopeError, NotFoundError
+from gaborscope.features.reading import Reading
+from gaborscope.plots import documents
+from gaborscope.plots.picture import Subject
+from gaborscope.plots.pixels import thumbnail
+from gaborscope.samples import SAMPLES
+from gaborscope_service import page
+from gaborscope_service.answering import RunningService, service_of
+from gaborscope_service.page.subjects import (
+    RunningStudio,
+    frame_order,
+    logged_subject,
+    uploaded_subject,
+)
+from gaborscope_service.uploads import ExcitationQuery
 
 router = APIRouter(include_in_schema=False)
+
+_STATIC, _SAMPLES = Path(page.__file__).with_name("static"), sorted(SAMPLES.glob("*.npy"))
+_FILES = {path.name: path for path in (*_STATIC.iterdir(), *_SAMPLES, documents.STYLESHEET)}
+# Windows can have other types registered for these, and a browser would then refuse them.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+class PlotQuery(BaseModel):
+    label: str
+    term: str = ""
+    values: list[Annotated[float, Field(ge=-1e100, le=1e100)]] = Field([], max_length=2)
+
+
+@router.get("/")
+def index() -> Response:
+    return file("index.html")
+
+
+@router.get("/page/samples")
+def samples() -> list[str]:
+    return [path.stem for path in _SAMPLES]
+
+
+@router.get("/page/{name}")
+def file(name: str) -> Response:
+    if name not in _FILES:
+        raise NotFoundError(f"The page has no file {name[:80]!r}.")
+    return FileResponse(_FILES[name], 200, _HEADERS, _MEDIA_TYPES.get(_FILES[name].suffix))
+
+
+@router.get("/view/frames")
+def view_frames(name: Annotated[list[str], Query(max_length=3)]) -> list[int]:
+    return frame_order(name)
+
+
+@router.post("/view/upload")
+async def view_upload(
+    request: Request, studio: RunningStudio, query: Annotated[ExcitationQuery, Query()]
+) -> Response:
+    """A file that cannot be read is shown like any other failed shot."""
+    try:
+        model, subject = await uploaded_subject(request, query)
+    except GaborscopeError as error:
+        service = service_of(request)
+        model = await service.in_thread(lambda: service.store.get(query.model))
+        subject = Subject.unmeasured(model, Reading.refused(error), query.shot)
+    return _html(await studio.draw(documents.explanation_fragment, model, subject))
+
+
+@router.get("/view/shots/{id}")
+async def view_shot(
+    service: RunningService, studio: RunningStudio, id: str, excitation: int = 0
+) -> Response:
+    model, subject = await service.in_thread(lambda: logged_subject(service, id, excitation))
+    return _html(await studio.draw(documents.explanation_fragment, model, subject))
+
+
+@router.get("/view/shots/{id}/thumbnail")
+def view_thumbnail(service: RunningService, id: str) -> Response:
+    logged = service.log.shot(id)
+    recipe = service.store.get(f"{logged.model}:{logged.version}").recipe
+    return Response(thumbnail(service.log.image(id), recipe), media_type="image/png")
+
+
+@router.get("/view/models/{reference}")
+async def view_model(service: RunningService, studio: RunningStudio, reference: str) -> Response:
+    model = await service.in_thread(lambda: service.store.get(reference))
+    return _html(await studio.draw(documents.model_fragment, model))
+
+
+@router.get("/view/models/{reference}/plot")
+async def view_plot(
+    service: RunningService,
+    studio: RunningStudio,
+    reference: str,
+    query: Annotated[PlotQuery, Query()],
+) -> Response:
+    model = await service.in_thread(lambda: service.store.get(reference))
+    svg = await studio.draw(documents.deferred_plot, model, query.label, query.term, query.values)
+    return Response(svg, 200, _HEADERS, "image/svg+xml")
+
+
+def _html(fragment: str) -> Response:
+    return Response(fragment, 200, _HEADERS, "text/html")

@@ -1,0 +1,132 @@
+"""The look that all plots share, and turning them into SVG or PNG."""
+
+import base64
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# All but INK read as well on a dark ground as on a light one.
+INK, GREY, BLUE, ORANGE, GREEN = "#1d2733", "#8793a1", "#3584d6", "#e2762d", "#1fa387"
+WIDTH, HEIGHT = 4.4, 3.3
+
+_RIGHT, _TOP, _BOTTOM = 0.15, 0.34, 0.52
+_DARK_MODE = (
+    f"<style>svg{{color:{INK}}}@media(prefers-color-scheme:dark){{svg{{color:#dde4ec}}}}</style>"
+)
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],
+    # Class names are the user's, and a `$` in one is not the start of a formula.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "text.color": INK,
+    "axes.facecolor": "none",
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.formatter.useoffset": False,
+    "axes.titley": 1.0,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "xtick.labelsize": 8.5,
+    "ytick.labelsize": 8.5,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gaborscope",
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    """One set of axes. `left` and `right` are the inches that its labels need on each side."""
+
+    title: str
+    draw: Callable[["Axes"], None]
+    left: float = 0.62
+    right: float = _RIGHT
+
+    def svg(self) -> str:
+        """Return a drawing whose text follows the reader's light or dark mode."""
+        with _figure(WIDTH, HEIGHT) as figure:
+            self.place(figure, 0, 0)
+            text = io.StringIO()
+            figure.savefig(text, format="svg", transparent=True, metadata={"Date": None})
+        drawing = text.getvalue().replace(f": {INK}", ": currentColor")
+        return drawing.replace("<defs>", f"<defs>{_DARK_MODE}", 1)
+
+    def uri(self) -> str:
+        return data_uri(self.svg().encode(), "image/svg+xml")
+
+    def place(self, figure: "Figure", x: float, y: float) -> None:
+        """Draw with the lower left corner at (x, y), in inches.
+
+        The margins are fixed, because a layout engine would double the time.
+        """
+        width, height = figure.get_size_inches()
+        axes = figure.add_axes(
+            (
+                (x + self.left) / width,
+                (y + _BOTTOM) / height,
+                (WIDTH - self.left - self.right) / width,
+                (HEIGHT - _TOP - _BOTTOM) / height,
+            )
+        )
+        axes.locator_params(nbins=5)
+        title = shortened(self.title, 52)
+        figure.text((x + 0.1) / width, (y + HEIGHT - 0.2) / height, title, weight="bold")
+        self.draw(axes)
+
+
+def sheet(heading: str, lines: Sequence[str], plots: Sequence[Plot]) -> bytes:
+    """Return a PNG of the plots in a grid, under a heading and some lines of text."""
+    columns = 3 if len(plots) in (3, 5, 6) else 2
+    rows, width = math.ceil(len(plots) / columns), columns * WIDTH
+    text = [part for line in lines for part in textwrap.wrap(line, 64 * columns)]
+    height = rows * HEIGHT + 0.6 + 0.175 * len(text)
+    with _figure(width, height) as figure:
+        top: dict[str, Any] = {"x": 0.1 / width, "va": "top"}
+        figure.text(y=1 - 0.12 / height, s=shortened(heading, 36 * columns), size=14, **top)
+        figure.text(y=1 - 0.45 / height, s="\n".join(text), linespacing=1.35, **top)
+        for index, plot in enumerate(plots):
+            row, column = divmod(index, columns)
+            plot.place(figure, column * WIDTH, (rows - 1 - row) * HEIGHT)
+        picture = io.BytesIO()
+        figure.savefig(picture, format="png", dpi=120, pil_kwargs={"compress_level": 2})
+    return picture.getvalue()
+
+
+def data_uri(content: bytes, media_type: str = "image/png") -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def spoken(name: str) -> str:
+    """Return a feature's or a term's name as it is read aloud."""
+    return name.replace("_", " ")
+
+
+@contextmanager
+def _figure(width: float, height: float) -> Iterator["Figure"]:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    # matplotlib warns of each letter that its font lacks. A browser shows an SVG's in its own.
+    with rc_context(_STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
+        yield Figure((width, height))

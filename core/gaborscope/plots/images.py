@@ -1,0 +1,55 @@
+"""Plain images, and where in one a term of the filter bank comes from. Row 0 is at the top."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gaborscope.arrays import Array, Plane
+from gaborscope.features.bank.recipe import BankRecipe
+from gaborscope.model.answers import DecidingTerm
+from gaborscope.plots.canvas import INK, Plot, shortened, spoken
+from gaborscope.plots.pixels import image_colours
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GLOWS = (1.0, 0.78, 0.1), (0.2, 0.85, 1.0)
+
+
+def image_plot(title: str, image: Array, shape: tuple[int, int]) -> Plot:
+    """`shape` is the uploaded image's, which `image` may be a smaller copy of."""
+
+    def draw(axes: "Axes") -> None:
+        _show(axes, image_colours(image), shape)
+        axes.set(xlabel="x (px)", ylabel="y (px)")
+
+    return Plot(title, draw)
+
+
+def evidence_plot(
+    title: str, term: DecidingTerm, image: Plane, recipe: BankRecipe, shape: tuple[int, int]
+) -> Plot:
+    """The image, lit up where each of the term's features comes from, with its box."""
+
+    def draw(axes: "Axes") -> None:
+        # The bank needs scipy's FFT, which a service for solitons should not wait for.
+        from gaborscope.features.bank.measure import evidence_map
+
+        colours = 0.75 * image_colours(image)
+        for line, (box, glow) in enumerate(zip(term.boxes, _GLOWS, strict=False)):
+            strength = 0.75 * evidence_map(image, recipe, box.feature)[..., np.newaxis] ** 2
+            colours += strength * (255 * np.array(glow) - colours)
+            corners = [box.left, box.right, box.right, box.left], [box.top] * 2 + [box.bottom] * 2
+            axes.fill(*corners, fill=False, edgecolor=glow, lw=1.3)
+            name, below = shortened(spoken(box.feature), 44), -12 - 12 * line
+            for text, x, colour in ("■", 0, glow), (name, 11, INK):
+                axes.annotate(text, (0, 0), (x, below), "axes fraction", "offset points", c=colour)
+        _show(axes, colours.astype(np.uint8), shape)
+        axes.set(xticks=[], yticks=[])
+
+    return Plot(title, draw)
+
+
+def _show(axes: "Axes", colours: Array, shape: tuple[int, int]) -> None:
+    rows, columns = shape
+    axes.imshow(colours, extent=(0, columns, rows, 0), interpolation="none")

@@ -1,0 +1,1 @@
+"""The page at `/`: its static files, and the shots that it and the picture routes draw."""

@@ -1,0 +1,146 @@
+// The list of logged shots, and correcting their labels by click or key.
+
+import { swatch } from "./charts.js";
+import { byId, clock, element, percent, spoken } from "./dom.js";
+import { showExplanation } from "./fragments.js";
+import { call, getJson, loadImage, withQuery } from "./service.js";
+
+const PAGE = 24;
+const MOST_SHOTS = 960;
+// A list that moved under the pointer would get the wrong shot labelled.
+const HOLD_MS = 4000;
+
+const list = byId("shots");
+const dialog = byId("logged");
+/** Each card on show, by its shot's id. A card's `shot` is the log's entry. */
+let cards = new Map();
+let limit = PAGE;
+let heldUntil = 0;
+let openCard = null;
+
+const hold = () => (heldUntil = Date.now() + HOLD_MS);
+const isHeld = () => dialog.open || Date.now() < heldUntil;
+const pathOfList = (model) =>
+  withQuery("shots", { model, limit, order: document.querySelector("[name=order]:checked").value });
+
+export function onListChanged(refresh) {
+  const restart = (count) => {
+    [limit, heldUntil] = [count, 0];
+    refresh();
+  };
+  byId("more").onclick = () => restart(limit + PAGE);
+  for (const order of document.getElementsByName("order")) order.onchange = () => restart(PAGE);
+}
+
+export async function refreshShots(model) {
+  byId("holding").hidden = !isHeld();
+  if (isHeld()) return;
+  const path = pathOfList(model);
+  const { shots, next } = await getJson(path);
+  if (isHeld() || path !== pathOfList(model)) return;
+  const before = [...cards.keys()].join();
+  cards = new Map(shots.map((shot) => [shot.id, updated(cards.get(shot.id) ?? card(shot), shot)]));
+  if ([...cards.keys()].join() !== before) {
+    const focused = document.activeElement;
+    list.replaceChildren(...cards.values());
+    focused.focus({ preventScroll: true });
+  }
+  byId("no-shots").hidden = shots.length > 0;
+  byId("more").hidden = !next || limit >= MOST_SHOTS;
+}
+
+function card(shot) {
+  const thumbnail = shot.has_image
+    ? element("img", { className: "thumbnail", alt: "" })
+    : element("span", { className: "thumbnail" }, "no image");
+  // The log may drop a shot at any time. Its card then goes at the next refresh.
+  if (shot.has_image) loadImage(thumbnail, `view/shots/${shot.id}/thumbnail`).catch(() => {});
+  const made = element("li", { className: "shot" });
+  const opener = element(
+    "button",
+    { className: "open", title: shot.message, onclick: () => open(made) },
+    thumbnail,
+    element("span", { className: "line outcome" }),
+    element("span", { className: "line quiet" }, `${clock(shot.time)}  ${shot.shot}`),
+  );
+  const labels = labelButtons(made, shot);
+  // Each has a key, so Tab can go straight from shot to shot.
+  labels.slice(0, 9).forEach((button) => (button.tabIndex = -1));
+  made.append(opener, element("div", { className: "labels" }, ...labels));
+  return made;
+}
+
+function labelButtons(card, shot) {
+  const onclick = ({ currentTarget: { value } }) =>
+    correct(card, value === card.shot.correction ? "" : value);
+  return (shot.has_image ? Object.keys(shot.probabilities) : []).map((label, index) => {
+    const key = index < 9 ? [element("kbd", {}, index + 1), " "] : [];
+    return element("button", { type: "button", value: label, onclick }, ...key, label);
+  });
+}
+
+function updated(card, shot) {
+  if (card.shot?.correction === shot.correction) return card;
+  card.shot = shot;
+  const { label, correction, status, probabilities } = shot;
+  const name = correction || label || spoken(status);
+  const answered = label ? percent(probabilities[label]) : "";
+  const history = correction === label ? "✓ confirmed" : `✓ was ${label || spoken(status)}`;
+  card.querySelector(".outcome").replaceChildren(
+    swatch(correction || label || status, Object.keys(probabilities)),
+    element("b", {}, name),
+    element("span", { className: "quiet" }, ` ${correction ? history : answered}`),
+  );
+  markCorrection(card, shot);
+  if (card === openCard) markCorrection(byId("logged-labels"), shot);
+  return card;
+}
+
+function markCorrection(place, shot) {
+  for (const button of place.querySelectorAll("button[value]")) {
+    button.ariaPressed = `${button.value === shot.correction}`;
+  }
+}
+
+async function correct(card, label) {
+  hold();
+  const response = await call(`shots/${card.shot.id}/label`, {
+    method: "PUT",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ label }),
+  });
+  updated(card, await response.json());
+}
+
+function open(card) {
+  openCard = card;
+  const { shot } = card;
+  byId("logged-labels").replaceChildren(...labelButtons(card, shot));
+  markCorrection(byId("logged-labels"), shot);
+  byId("logged-answer").replaceChildren();
+  dialog.showModal();
+  dialog.querySelector("form > button").focus();
+  const pathFor = (excitation) => withQuery(`view/shots/${shot.id}`, { excitation });
+  showExplanation(byId("logged-answer"), pathFor);
+}
+
+function onKey(event) {
+  const card = dialog.open ? openCard : event.target.closest(".shot");
+  if (!card || event.ctrlKey || event.metaKey || event.altKey) return;
+  hold();
+  const label = ["", ...Object.keys(card.shot.probabilities)][event.key];
+  if (/^\d$/.test(event.key) && label !== undefined && card.shot.has_image) correct(card, label);
+  else if (!dialog.open) move(card, event);
+}
+
+function move(card, event) {
+  const all = [...list.children];
+  const across = all.filter((other) => other.offsetTop === all[0].offsetTop).length;
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  all[all.indexOf(card) + step]?.querySelector(".open").focus();
+}
+
+for (const type of ["pointermove", "pointerdown"]) list.addEventListener(type, hold);
+for (const place of [list, dialog]) place.addEventListener("keydown", onKey);

@@ -1,0 +1,81 @@
+"""From an upload or a logged shot to something to draw. Drawing a shot never logs it."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from typing import Annotated
+
+from fastapi import Depends, FastAPI, Request
+
+from gaborscope.arrays import ColourImage
+from gaborscope.features.reading import Reading
+from gaborscope.images.frames import role_of
+from gaborscope.images.shot import FRAME_NAMES, Shot
+from gaborscope.model.model import Model
+from gaborscope.model.reasons import percent
+from gaborscope.plots.picture import Subject
+from gaborscope.plots.studio import Studio
+from gaborscope_service.answering import Service, service_of
+from gaborscope_service.uploads import ExcitationQuery, Upload
+
+
+@asynccontextmanager
+async def studio_lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with closing(Studio(app.state.service.settings.home)) as app.state.studio:
+        yield
+
+
+def studio_of(request: Request) -> Studio:
+    studio: Studio = request.app.state.studio
+    return studio
+
+
+RunningStudio = Annotated[Studio, Depends(studio_of)]
+
+
+def frame_order(file_names: list[str]) -> list[int]:
+    """Return the files' indices as atoms, light and dark. Those that name no frame go by name."""
+    places: dict[int, int] = {}
+    for index, name in enumerate(file_names):
+        roles = filter(None, map(role_of, re.findall("[A-Za-z]+", name)))
+        if role := next(roles, None):
+            places.setdefault(FRAME_NAMES.index(role), index)
+    rest = sorted(set(range(len(file_names))) - {*places.values()}, key=file_names.__getitem__)
+    return [places[p] if p in places else rest.pop(0) for p in range(3) if p in places or rest]
+
+
+async def uploaded_subject(request: Request, query: ExcitationQuery) -> tuple[Model, Subject]:
+    service = service_of(request)
+    upload = await Upload.receive(request, query, service.settings)
+
+    def measure() -> tuple[Model, Subject]:
+        model = service.store.get(query.model)
+        return model, Subject.of(model, upload.shot(), query.shot, query.excitation)
+
+    return await service.in_thread(measure)
+
+
+def logged_subject(service: Service, shot_id: str, excitation: int) -> tuple[Model, Subject]:
+    """Measure the stored image again, with the version that answered the shot."""
+    logged = service.log.shot(shot_id)
+    model, name = service.store.get(f"{logged.model}:{logged.version}"), logged.shot or logged.id
+    if not logged.has_image:
+        reading = Reading(logged.shape, logged.status, logged.message)
+        return model, Subject.unmeasured(model, reading, name)
+    image = service.log.image(shot_id)
+    shot = Shot.of(image.view(ColourImage) if image.ndim == 3 else image, angle=0.0)
+    subject = Subject.of(model, shot, name, excitation)
+    answer = subject.explanation
+    answer.warnings = logged.warnings
+    if (answer.status, answer.label, answer.count) == (logged.status, logged.label, logged.count):
+        # These are in the camera's pixels, which the stored crop has lost.
+        answer.angle = logged.angle
+        for again, first in zip(answer.excitations, logged.excitations, strict=True):
+            again.position, again.width = first.position, first.width
+    else:
+        then = logged.label and f"{logged.label}, {percent(logged.probabilities[logged.label])}"
+        answer.warnings.append(
+            f"When it arrived, the answer was {then or logged.status}. "
+            "Measured again from the stored image, it differs."
+        )
+    return model, subject
