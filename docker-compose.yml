@@ -1,0 +1,33 @@
+services:
+  gaborscope:
+    build: .
+    command: ["serve", "--host", "0.0.0.0", "--workers", "${GABORSCOPE_WORKERS:-1}"]
+    # One variable sets both the published address and the one that the service is told of,
+    # so that it can refuse to be open to the network without a token.
+    ports:
+      - "${GABORSCOPE_PUBLISHED_ON:-127.0.0.1}:${GABORSCOPE_PORT:-8000}:8000"
+    environment:
+      GABORSCOPE_PUBLISHED_ON: ${GABORSCOPE_PUBLISHED_ON:-127.0.0.1}
+      GABORSCOPE_TOKEN: ${GABORSCOPE_TOKEN:-}
+      GABORSCOPE_LOG: ${GABORSCOPE_LOG:-}
+      GABORSCOPE_MAX_LOG_BYTES: ${GABORSCOPE_MAX_LOG_BYTES:-}
+      GABORSCOPE_MAX_REQUESTS: ${GABORSCOPE_MAX_REQUESTS:-}
+      GABORSCOPE_UPLOAD_SECONDS: ${GABORSCOPE_UPLOAD_SECONDS:-}
+      GABORSCOPE_MAX_BODY_BYTES: ${GABORSCOPE_MAX_BODY_BYTES:-}
+      GABORSCOPE_MAX_PIXELS: ${GABORSCOPE_MAX_PIXELS:-}
+      GABORSCOPE_MAX_BATCH: ${GABORSCOPE_MAX_BATCH:-}
+    volumes:
+      - home:/data
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    init: true
+    restart: unless-stopped
+    stop_grace_period: 45s
+    logging:
+      driver: local # rotates, so months of messages cannot fill the disk
+
+volumes:
+  home:
