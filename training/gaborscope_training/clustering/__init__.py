@@ -1,0 +1,1 @@
+"""Finding groups in unlabelled images, and reporting what sets each apart."""

@@ -1,0 +1,51 @@
+"""Grouping excitations by how unlike their top and bottom halves are.
+
+Where a dip lies and how deep it is vary most from shot to shot, but say nothing of its kind. The
+kinds are no separate islands either: they are the tails around a narrow peak of symmetric dips.
+So a mixture is fitted, whose parts may differ in width.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtri
+from sklearn.mixture import GaussianMixture
+
+from gaborscope.arrays import Floats, Indices
+from gaborscope.features.declaration import Feature
+
+# The peak's width is judged from this share of the shots, so it holds where most are asymmetric.
+PEAK_SHARE = 0.3
+# In widths of the peak. Beyond it, one wild fit counts for no more than a clear asymmetry.
+FURTHEST = 4.0
+LEAST_VARIANCE = 0.2
+
+
+def asymmetry_columns(features: Sequence[Feature]) -> list[int]:
+    return [
+        column
+        for column, feature in enumerate(features)
+        if feature.name.endswith("_difference") or feature.name == "dip_y"
+    ]
+
+
+def asymmetry_points(values: Floats) -> Floats:
+    """Return each value's distance from the peak. A mirrored excitation is of the same kind."""
+    distance = abs(values - np.median(values, axis=0))
+    width = np.quantile(distance, PEAK_SHARE, axis=0) / ndtri(0.5 + PEAK_SHARE / 2)
+    # Whole-pixel features can tie at the median, which would leave the peak no width.
+    width = np.maximum(width, 0.25 * distance.mean(axis=0) + 1e-12)
+    points: Floats = FURTHEST * np.tanh(distance / width / FURTHEST)
+    return points
+
+
+def mixture_groups(points: Floats, counts: range) -> Indices:
+    """Return each point's part of the mixture that the Bayesian information criterion prefers."""
+    mixtures = (
+        GaussianMixture(
+            count, covariance_type="spherical", reg_covar=LEAST_VARIANCE, n_init=3, random_state=0
+        ).fit(points)
+        for count in counts
+    )
+    groups: Indices = min(mixtures, key=lambda mixture: mixture.bic(points)).predict(points)
+    return groups
