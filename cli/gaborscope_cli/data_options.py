@@ -15,3 +15,6 @@ Scheduler = Annotated[
 ]
 Folds = Annotated[int, Option(min=2, max=100, help="Folds of each cross-validation.")]
 Repeats = Annotated[int, Option(min=1, max=100, help="Cross-validations to average over.")]
+Mirror = Annotated[
+    str | None, Option(metavar="URL", help="Download NIST's two zips from this folder instead.")
+]

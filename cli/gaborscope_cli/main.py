@@ -6,7 +6,17 @@ import sys
 import typer
 
 from gaborscope.errors import GaborscopeError
-from gaborscope_cli import evaluate, explain, models, predict, serve, simulate, tabularize, train
+from gaborscope_cli import (
+    evaluate,
+    explain,
+    models,
+    nist,
+    predict,
+    serve,
+    simulate,
+    tabularize,
+    train,
+)
 
 app = typer.Typer(
     help="Classify solitons and other scientific images, and say exactly why.",
@@ -21,6 +31,7 @@ app.command()(simulate.simulate)
 app.command()(tabularize.tabularize)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(nist.nist)
 app.add_typer(models.app, name="models")
 
 

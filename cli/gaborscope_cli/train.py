@@ -1,34 +1,93 @@
 """`gaborscope train`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, echo
+from typer import Argument, BadParameter, Option, echo
 
-from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
+from gaborscope.errors import DamagedArtifactError
+from gaborscope_cli.data_options import DATA_HELP, RECIPE_HELP, Jobs, Scheduler
 from gaborscope_cli.options import Angle, Seed
+
+if TYPE_CHECKING:
+    from gaborscope.model.model import Model
+    from gaborscope.model.store import Store
+    from gaborscope_training.datasets.samples import DataSet
+
+_RECIPE_HELP = f"{RECIPE_HELP} By default that of the version in use, or solitons."
+_BASE_HELP = "Take this model's recipe and corrections, and compare with it. By default, NAME."
 
 
 def train(
-    data: Data,
     name: Annotated[str, Option(help="The model to add a version to.")],
-    recipe: Annotated[str, Option(metavar="R", help=RECIPE_HELP)] = "solitons",
+    data: Annotated[Path | None, Argument(metavar="[DATA]", help=DATA_HELP)] = None,
+    recipe: Annotated[str | None, Option(metavar="R", help=_RECIPE_HELP)] = None,
+    corrections: Annotated[
+        bool, Option("--corrections", help="Add the shot log's corrected shots.")
+    ] = False,
+    simulated: Annotated[int, Option(metavar="N", min=0, help="Add N simulated shots.")] = 0,
+    base: Annotated[str | None, Option(metavar="M", help=_BASE_HELP)] = None,
     seed: Seed = 0,
     angle: Angle = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Train a new version of a model, and say how far it can be trusted."""
+    if not (data or corrections or simulated):
+        raise BadParameter("Give DATA, --corrections or --simulated N, or several of them.")
     from gaborscope.features.recipe import load_recipe
     from gaborscope.model.store import Store, check_name
     from gaborscope.settings import Settings
-    from gaborscope_training import summary, training
+    from gaborscope_training import retraining, summary, training
+    from gaborscope_training.comparison import compare, comparison_lines
     from gaborscope_training.datasets.opening import open_data
+    from gaborscope_training.datasets.samples import DataSet
     from gaborscope_training.workers import workers
 
     check_name(name)
+    store = Store(Settings().home)
+    old = store.get(base) if base else _in_use(store, name)
+    chosen = load_recipe(recipe) if recipe else retraining.next_recipe(old)
+    sources = [open_data(data, angle)] if data else []
+    if corrections:
+        sources.append(_corrected_shots(old, name))
+    if simulated:
+        sources.append(retraining.simulated_shots(simulated, seed, old))
     with workers(jobs, scheduler):
-        artifact, evaluation = training.train(open_data(data, angle), load_recipe(recipe), seed)
+        artifact, evaluation = training.train(DataSet.joined(sources), chosen, seed)
+        comparisons = compare(evaluation, old) if old else []
+    new = store.add(name, artifact)
     for line in summary.left_out_lines(evaluation.left_out):
         echo(line, err=True)
-    model = Store(Settings().home).add(name, artifact)
-    print(f"{summary.as_text(evaluation)}\n\nSaved as {model.name}:{model.version}.")
+    print(summary.as_text(evaluation), end="\n\n")
+    if old:
+        print(*comparison_lines(comparisons, old, new), sep="\n", end="\n\n")
+    _say_where(store, new)
+
+
+def _in_use(store: "Store", name: str) -> "Model | None":
+    try:
+        return store.get(name) if store.versions(name) else None
+    except DamagedArtifactError as error:
+        # Training again is the cure for a damaged model, so that must not stop it.
+        echo(f"Going on without the version in use. {error}", err=True)
+        return None
+
+
+def _corrected_shots(old: "Model | None", name: str) -> "DataSet":
+    from gaborscope.settings import Settings
+    from gaborscope_service.log.labelled import labelled_shots
+    from gaborscope_training.retraining import corrected_shots
+
+    name = old.name if old else name
+    logged = labelled_shots(Settings().home, name)
+    return corrected_shots(name, ((shot.id, shot.image, shot.label) for shot in logged))
+
+
+def _say_where(store: "Store", new: "Model") -> None:
+    reference, in_use = f"{new.name}:{new.version}", store.in_use(new.name)
+    if in_use == new.version:
+        print(f"Saved as {reference}, which is now in use.")
+    else:
+        print(f"Saved as {reference}. {new.name}:{in_use} stays in use until you run:")
+        print(f"  gaborscope models use {reference}")

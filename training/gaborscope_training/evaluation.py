@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaborscope.arrays import Floats, Plane
+from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.tabularize import tabularize
 from gaborscope.model.card import Scores
@@ -65,6 +65,13 @@ class Evaluation:
     @property
     def calibration(self) -> list[CalibrationBin]:
         return self.predictions.calibration()
+
+    def without(self, positions: Array, reason: str, message: str) -> "Evaluation":
+        """Leave out the samples at these positions in the data set."""
+        scored_rows = ~np.isin(self.table.positions, positions)
+        table = self.table.rows(scored_rows).noting(positions, reason, message)
+        probabilities = self.predictions.probabilities[:, scored_rows]
+        return scored(self.method, table, self.classes, probabilities)
 
     def mistakes(self, most: int = 12) -> list[Mistake]:
         """Return the most confident wrong answers first. Their images are loaded again."""

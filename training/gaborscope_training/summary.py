@@ -1,6 +1,6 @@
 """An evaluation as text for people and as JSON for programs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -38,7 +38,12 @@ def as_text(evaluation: Evaluation) -> str:
 
 
 def left_out_lines(left_out: Sequence[LeftOut]) -> Iterator[str]:
-    return (f"Left out {image.name} ({image.reason}): {image.message}" for image in left_out)
+    """Name every image that was left out, under its reason."""
+    names = defaultdict(list)
+    for image in left_out:
+        names[image.reason, image.message].append(image.name)
+    for (reason, message), same in names.items():
+        yield f"Left out {len(same):,} ({reason}): {message}\n  {', '.join(same)}"
 
 
 def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:

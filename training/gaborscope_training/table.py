@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
+from unicodedata import normalize
 
 import numpy as np
 
@@ -19,7 +20,7 @@ SMALLEST_CLASS = 5
 
 
 class LeftOut(NamedTuple):
-    """`reason` is a status, or duplicate, conflicting_labels, no_label, tiny_class, trained_on."""
+    """`reason` is a failed shot's status, or a word such as duplicate. `message` is a sentence."""
 
     name: str
     reason: str
@@ -74,9 +75,13 @@ class FeatureTable:
 
     def without(self, unwanted: Array, reason: str, message: str) -> Self:
         """Move the rows of a mask to `left_out`."""
-        names = sorted(sample.name for sample in self.rows(unwanted).samples)
+        return self.rows(~unwanted).noting(self.positions[unwanted], reason, message)
+
+    def noting(self, positions: Array, reason: str, message: str) -> Self:
+        """Add the samples at these positions in the data set to `left_out`."""
+        names = (self.data.samples[position].name for position in sorted(positions))
         left_out = (*self.left_out, *(LeftOut(name, reason, message) for name in names))
-        return replace(self.rows(~unwanted), left_out=left_out)
+        return replace(self, left_out=left_out)
 
     def keeping(self, names: Sequence[str]) -> Self:
         """Return the table of these features alone, with a recipe that measures only them."""
@@ -109,6 +114,7 @@ def labelled_table(data: DataSet, recipe: Recipe) -> FeatureTable:
             f"{data.description} has no labels. Put the images into one folder a class, list them "
             "in a CSV with the columns file and label, or add `labels` to the .npz."
         )
+    _check_spelling(data)
     table = feature_table(data, recipe)
     return table.without(table.labels == "", "no_label", "It has no label.")
 
@@ -135,8 +141,8 @@ def why_left_out(table: FeatureTable) -> str:
     reasons = Counter(image.reason for image in table.left_out)
     commonest = reasons.most_common(1)[0][0]
     example = next(image for image in table.left_out if image.reason == commonest)
-    is_soliton_fault = table.recipe.kind == "solitons" and commonest not in _FAULTS_OF_THE_DATA
-    advice = " For images other than clouds, use --recipe bank." if is_soliton_fault else ""
+    is_failed_shot = commonest in set(Status) - {Status.UNREADABLE}
+    advice = " For images other than clouds, use --recipe bank." if is_failed_shot else ""
     return f"Left out: {counted(reasons)}. For example {example.name}: {example.message}{advice}"
 
 
@@ -145,14 +151,16 @@ def counted(counts: dict[str, int]) -> str:
     return ", ".join([*shown, *(["..."] if len(counts) > len(shown) else [])])
 
 
-_FAULTS_OF_THE_DATA = {
-    Status.UNREADABLE,
-    "duplicate",
-    "conflicting_labels",
-    "no_label",
-    "tiny_class",
-    "trained_on",
-}
+def _check_spelling(data: DataSet) -> None:
+    """`Partial` beside `partial` is a slip that would silently split a class in two."""
+    first: dict[str, Sample] = {}
+    for sample in data.samples:
+        other = first.setdefault(normalize("NFKC", sample.label).casefold(), sample)
+        if other.label != sample.label:
+            raise InvalidInputError(
+                f"{other.name} is labelled {other.label!r}, and {sample.name} {sample.label!r}. "
+                "Spell each class in one way."
+            )
 
 
 def _failures(data: DataSet, measurements: list[Measurement]) -> Iterator[tuple[int, LeftOut]]:

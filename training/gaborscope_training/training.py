@@ -13,6 +13,7 @@ from gaborscope.model.tables import Tables
 from gaborscope_training.datasets.samples import DataSet
 from gaborscope_training.evaluation import Evaluation, chosen_part, evaluation_of
 from gaborscope_training.folds import cross_validation, fit_each, hold_out
+from gaborscope_training.overruling import overruled
 from gaborscope_training.table import FeatureTable, labelled_table, trainable
 
 # Few, for speed. Each fold's model sees only two thirds of the images, so the card errs low.
@@ -34,15 +35,19 @@ def train_on(table: FeatureTable, seed: int = 0, folds: int = CARD_FOLDS) -> Tra
     table = trainable(table)
     if part := chosen_part(table):
         plan = hold_out(table, part)
-        rows = plan.folds[0].fitted
-        models = fit_each(table, [rows], seed)
-        tables = models[0]
+        offered = [plan.folds[0].fitted]
     else:
         plan = cross_validation(table, folds, 1, seed)
-        rows = np.arange(len(table))
-        tables, *models = fit_each(table, [rows, *(fold.fitted for fold in plan.folds)], seed)
-    evaluation = evaluation_of(table, plan, models)
-    return Trained(_artifact(table.rows(rows), tables, evaluation, seed), evaluation)
+        offered = [np.arange(len(table)), *(fold.fitted for fold in plan.folds)]
+    # Each fold overrules with its own corrections, so that those held out have no say in it.
+    fitted = [np.setdiff1d(rows, overruled(table, rows, seed)) for rows in offered]
+    models = fit_each(table, fitted, seed)
+    evaluation = evaluation_of(table, plan, models[-len(plan.folds) :]).without(
+        table.positions[np.setdiff1d(offered[0], fitted[0])],
+        "overruled",
+        "The corrections give shots like it another label.",
+    )
+    return Trained(_artifact(table.rows(fitted[0]), models[0], evaluation, seed), evaluation)
 
 
 def _artifact(table: FeatureTable, tables: Tables, evaluation: Evaluation, seed: int) -> Artifact:
@@ -52,7 +57,7 @@ def _artifact(table: FeatureTable, tables: Tables, evaluation: Evaluation, seed:
         trained_on=table.data.description,
         simulated=table.data.simulated,
         classes=table.class_sizes,
-        left_out=len(table.left_out),
+        left_out=len(evaluation.left_out),
         seed=seed,
         scores=evaluation.scores,
     )
