@@ -30,6 +30,11 @@ def _signed(positive: str, negative: str) -> Wording:
     return lambda value: (positive if value >= 0 else negative).format(abs(value))
 
 
+def _unless_slight(limit: float, slight: Wording, marked: Wording) -> Wording:
+    """Where two halves are alike, that is the news, and not which of them is ahead."""
+    return lambda value: (slight if abs(value) < limit else marked)(value)
+
+
 def _quadrant(name: str) -> tuple[Feature, Getter]:
     meaning = f"the filter's response at the dip's {name.replace('_', ' ')}"
     return Feature(name, "", meaning), lambda e: getattr(e.response.quadrants, name)
@@ -50,24 +55,38 @@ def _half_differences(prefix: str, seen: str, getters: tuple[Getter, Getter, Get
         f"{prefix}amplitude_difference",
         "",
         f"the logarithm of the dip's depth in the top half over that in the bottom{seen}",
-        _ratio("the dip is {} times deeper", "the top half", f"the bottom half{seen}", True),
+        _unless_slight(
+            0.15,
+            lambda log: (
+                f"the dip is about as deep in both halves{seen} (ratio {math.exp(log):.2f})"
+            ),
+            _ratio("the dip is {} times deeper", "the top half", f"the bottom half{seen}", True),
+        ),
     )
     shift = Feature(
         f"{prefix}centre_difference",
         "px",
         f"the dip's column in the top half less that in the bottom{seen}",
-        _signed(
-            f"the dip lies {{:.1f}} px further right in the top half than in the bottom{seen}",
-            f"the dip lies {{:.1f}} px further left in the top half than in the bottom{seen}",
+        _unless_slight(
+            0.5,
+            f"the dip lines up in the two halves{seen} (offset {{:+.2f}} px)".format,
+            _signed(
+                f"the dip lies {{:.1f}} px further right in the top half than in the bottom{seen}",
+                f"the dip lies {{:.1f}} px further left in the top half than in the bottom{seen}",
+            ),
         ),
     )
     twist = Feature(
         f"{prefix}skew_difference",
         "per px",
         f"the dip's skew over its width in the top half, less that in the bottom{seen}",
-        _signed(
-            f"the shoulders twist counter-clockwise by {{:.2f}} per px between the halves{seen}",
-            f"the shoulders twist clockwise by {{:.2f}} per px between the halves{seen}",
+        _unless_slight(
+            0.15,
+            f"the shoulders hardly twist between the halves{seen} ({{:+.2f}} per px)".format,
+            _signed(
+                f"the shoulders twist counter-clockwise by {{:.2f}} per px between the halves{seen}",
+                f"the shoulders twist clockwise by {{:.2f}} per px between the halves{seen}",
+            ),
         ),
     )
     return dict(zip((depth, shift, twist), getters, strict=True))
