@@ -84,8 +84,8 @@ def _half_differences(prefix: str, seen: str, getters: tuple[Getter, Getter, Get
             0.15,
             f"the shoulders hardly twist between the halves{seen} ({{:+.2f}} per px)".format,
             _signed(
-                f"the shoulders twist counter-clockwise by {{:.2f}} per px between the halves{seen}",
-                f"the shoulders twist clockwise by {{:.2f}} per px between the halves{seen}",
+                "the shoulders twist counter-clockwise by {:.2f} per px between the halves" + seen,
+                "the shoulders twist clockwise by {:.2f} per px between the halves" + seen,
             ),
         ),
     )
