@@ -18,7 +18,8 @@ from gaborscope.features.declaration import Feature
 PEAK_SHARE = 0.3
 # In widths of the peak. Beyond it, one wild fit counts for no more than a clear asymmetry.
 FURTHEST = 4.0
-LEAST_VARIANCE = 0.2
+# Without a floor under each part's variance, the peak itself would be cut into slices.
+LEAST_VARIANCE_A_FEATURE, MOST_FEATURES_COUNTED = 0.1, 3
 
 
 def asymmetry_columns(features: Sequence[Feature]) -> list[int]:
@@ -41,9 +42,10 @@ def asymmetry_points(values: Floats) -> Floats:
 
 def mixture_groups(points: Floats, counts: range) -> Indices:
     """Return each point's part of the mixture that the Bayesian information criterion prefers."""
+    floor = LEAST_VARIANCE_A_FEATURE * min(points.shape[1], MOST_FEATURES_COUNTED)
     mixtures = (
         GaussianMixture(
-            count, covariance_type="spherical", reg_covar=LEAST_VARIANCE, n_init=3, random_state=0
+            count, covariance_type="spherical", reg_covar=floor, n_init=3, random_state=0
         ).fit(points)
         for count in counts
     )

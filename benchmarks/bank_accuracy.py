@@ -1,0 +1,96 @@
+"""Score the bank, and `cluster`, beside the same work on plain pixels.
+
+    python benchmarks/bank_accuracy.py classify DATA... [--part train] [--jobs N]
+    python benchmarks/bank_accuracy.py cluster DATA... [--recipe R] [--jobs N]
+
+DATA needs labels. The figures for the recipe come from the commands themselves. Each ± is a
+standard deviation over bootstrap resamples of the images that were scored.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
+
+from gaborscope.features.bank.recipe import BankRecipe
+from gaborscope.features.bank.resizing import resized
+from gaborscope_training.datasets.opening import open_data
+from gaborscope_training.evaluation import evaluate_recipe
+from gaborscope_training.summary import as_json
+from gaborscope_training.table import labelled_table
+from gaborscope_training.workers import workers
+
+# Pixel tables are reduced to this side, which gives them more columns than the bank has.
+PIXEL_SIDE = 64
+
+
+def gaborscope(*arguments):
+    command = [sys.executable, "-m", "gaborscope_cli", *map(str, arguments), "--json"]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def pixels(samples):
+    size = tuple(min(side, PIXEL_SIDE) for side in samples[0].shot().shape)
+    planes = (resized(np.mean(sample.shot().frames, axis=0), size) for sample in samples)
+    return np.array([plane.ravel() * peak for plane, peak in planes], float)
+
+
+def classify(path, options):
+    part = ["--part", options.part] if options.part else []
+    bank = gaborscope(
+        "evaluate", path, "--recipe=bank", "--repeats=1", *part, "--jobs", options.jobs
+    )
+
+    # The same rows, folds, selection and boosting, with pixels in place of the features.
+    data = open_data(path)
+    table = labelled_table(data, BankRecipe(size=(24, 24), colour=False, kept=("bright_mean",)))
+    table = replace(table, values=pixels(data.samples)[table.positions])
+    plain = as_json(evaluate_recipe(table, repeats=1, part=options.part))
+
+    print(f"{path.name}: {bank['count']} images, {bank['method']}")
+    for name, scores in (("bank", bank), ("pixels", plain)):
+        keys = ("accuracy", "balanced_accuracy", "auc")
+        print(f"  {name:7}", *(f" {k} {scores[k]:.4f} ± {scores['spread'][k]:.4f}" for k in keys))
+
+
+def cluster(path, options):
+    with tempfile.TemporaryDirectory() as out:
+        found = gaborscope(
+            "cluster", path, "--recipe", options.recipe, "--out", out, "--jobs", options.jobs
+        )
+    samples = open_data(path).samples
+    labels = np.array([sample.label for sample in samples])
+    classes = np.unique(labels)
+    by_pixels = KMeans(len(classes), n_init=10, random_state=0).fit_predict(pixels(samples))
+
+    print(f"{path.name}: {len(labels)} images, {found['count']} groups by {options.recipe}")
+    print(f"  adjusted Rand index {adjusted_rand_score(labels, found['assignments']):.3f}")
+    print(f"  k-means on pixels, told the count: {adjusted_rand_score(labels, by_pixels):.3f}")
+    print("  groups", np.unique(found["assignments"]))
+    for name, row in zip(classes, contingency_matrix(labels, found["assignments"]), strict=True):
+        print(f"  {name:16}", row)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=["classify", "cluster"])
+    parser.add_argument("data", type=Path, nargs="+")
+    parser.add_argument("--part", help="of data that come split; by default the test part")
+    parser.add_argument("--recipe", default="bank", help="for cluster")
+    parser.add_argument("--jobs", type=int, default=2)
+    options = parser.parse_args()
+    with workers(options.jobs):
+        for path in options.data:
+            (classify if options.task == "classify" else cluster)(path, options)
+
+
+if __name__ == "__main__":
+    main()
