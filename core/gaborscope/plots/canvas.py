@@ -56,7 +56,7 @@ class Plot:
 
     title: str
     draw: Callable[["Axes"], None]
-    left: float = 0.62
+    left: float = 0.68
     right: float = _RIGHT
 
     def svg(self) -> str:

@@ -15,6 +15,8 @@ from gaborscope.plots.pixels import cloud_colours
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# The depth of a faint dip in a profile, so that mere noise is not blown up to fill the plot.
+_LEAST_ROOM = 3.0
 _MARK = "#6ff0ff"
 _OUTLINE_AND_CROSS: dict[str, Any] = {"lw": [1, 0.6, 1], "ls": ["-", ":", "-"]}
 _TAG: dict[str, Any] = {"boxstyle": "round,pad=0.2", "fc": "#080814c0", "lw": 0}
@@ -62,15 +64,16 @@ def profile_plot(profiles: Profiles, hats: Hats | None) -> Plot:
         parts = ("bottom", "bottom half", ORANGE), ("top", "top half", BLUE)
         for part, name, colour in (*parts, ("whole", "whole cloud", GREEN)):
             profile = getattr(profiles, part)
-            level -= profile.min()
+            level += max(-profile.min(), _LEAST_ROOM)
             axes.plot(profile + level, color=colour, ls="", marker=".", ms=3, alpha=0.7)
             if hats:
                 axes.plot(getattr(hats, part).curve() + level, color=colour, lw=1.5)
             axes.annotate(name, (1, level), (0, 5), textcoords="offset points", size=8.5)
-            level += profile.max()
+            level += max(profile.max(), _LEAST_ROOM / 2)
         if hats:
             axes.axvline(hats.whole.centre, color=INK, lw=0.6, ls=":")
-        axes.set(xlim=(0, COLUMNS - 1), yticks=[], xlabel="column of the upright crop (px)")
+        axes.set(xlim=(0, COLUMNS - 1), ylim=(-0.03 * level, 1.03 * level), yticks=[])
+        axes.set_xlabel("column of the upright crop (px)")
         axes.set_ylabel("density less the smooth cloud")
 
     return Plot("The profiles, with their fits" if hats else "The profiles", draw, left=0.4)
@@ -91,6 +94,6 @@ def _quadrants(axes: "Axes", excitation: Excitation) -> None:
     for name, norm in response.quadrants._asdict().items():
         left, top = name.endswith("left"), name.startswith("top")
         x = columns[0] - 3 if left else columns[-1] + 3
-        y = (rows[1] + rows[-1 if top else 0]) / 2
+        y = np.clip(rows[-1 if top else 0], 6, ROWS - 6)
         side = "right" if left else "left"
         axes.text(x, y, f"{norm:.3g}", color=_MARK, ha=side, va="center", size=8.5, bbox=_TAG)

@@ -3,7 +3,7 @@
 import { drawTrend } from "./charts.js";
 import { byId, element, percent, reportTrouble, spoken } from "./dom.js";
 import { getJson, withQuery } from "./service.js";
-import { onListChanged, refreshShots } from "./shots.js";
+import { isHeld, onListChanged, refreshShots } from "./shots.js";
 
 const ROUND_MS = 1000;
 // The trend and the drift each read hundreds of shots, so they are asked for less often.
@@ -26,7 +26,8 @@ export async function watch(model, onNewVersion) {
 async function poll(state) {
   try {
     await refreshShots(state.model.name);
-    if (state.round++ % ROUNDS_A_SUMMARY === 0) await summarise(state);
+    // A notice that came or went would move the list as well.
+    if (!isHeld() && state.round++ % ROUNDS_A_SUMMARY === 0) await summarise(state);
     if (state.failed) reportTrouble();
     state.failed = false;
   } catch (error) {

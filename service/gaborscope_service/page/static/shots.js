@@ -19,7 +19,7 @@ let heldUntil = 0;
 let openCard = null;
 
 const hold = () => (heldUntil = Date.now() + HOLD_MS);
-const isHeld = () => dialog.open || Date.now() < heldUntil;
+export const isHeld = () => dialog.open || Date.now() < heldUntil;
 const pathOfList = (model) =>
   withQuery("shots", { model, limit, order: document.querySelector("[name=order]:checked").value });
 
@@ -33,23 +33,30 @@ export function onListChanged(refresh) {
 }
 
 export async function refreshShots(model) {
-  byId("holding").hidden = !isHeld();
+  byId("holding").classList.toggle("held", isHeld());
   if (isHeld()) return;
   const path = pathOfList(model);
   const { shots, next } = await getJson(path);
   if (isHeld() || path !== pathOfList(model)) return;
   const before = [...cards.keys()].join();
-  cards = new Map(shots.map((shot) => [shot.id, updated(cards.get(shot.id) ?? card(shot), shot)]));
-  if ([...cards.keys()].join() !== before) {
-    const focused = document.activeElement;
-    list.replaceChildren(...cards.values());
-    focused.focus({ preventScroll: true });
-  }
+  const cardOf = (shot) => updated(cards.get(shot.id) ?? newCard(shot), shot);
+  cards = new Map(shots.map((shot) => [shot.id, cardOf(shot)]));
+  if ([...cards.keys()].join() !== before) rearrange();
   byId("no-shots").hidden = shots.length > 0;
   byId("more").hidden = !next || limit >= MOST_SHOTS;
 }
 
-function card(shot) {
+/** The focus stays with its shot. If that has been labelled and leaves, the next one gets it. */
+function rearrange() {
+  const focused = document.activeElement;
+  const card = focused.closest(".shot");
+  const place = [...list.children].indexOf(card);
+  list.replaceChildren(...cards.values());
+  const hasLeft = card?.shot.correction && !card.isConnected;
+  (hasLeft ? list.children[place]?.firstChild : focused)?.focus({ preventScroll: true });
+}
+
+function newCard(shot) {
   const thumbnail = shot.has_image
     ? element("img", { className: "thumbnail", alt: "" })
     : element("span", { className: "thumbnail" }, "no image");
@@ -85,7 +92,7 @@ function updated(card, shot) {
   const { label, correction, status, probabilities } = shot;
   const name = correction || label || spoken(status);
   const answered = label ? percent(probabilities[label]) : "";
-  const history = correction === label ? "✓ confirmed" : `✓ was ${label || spoken(status)}`;
+  const history = correction === label ? "✓" : `was ${label || spoken(status)}`;
   card.querySelector(".outcome").replaceChildren(
     swatch(correction || label || status, Object.keys(probabilities)),
     element("b", {}, name),
