@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gaborscope.model.store import Store
     from gaborscope_training.datasets.samples import DataSet
 
+_REPORT = "report.html"
 _RECIPE_HELP = f"{RECIPE_HELP} By default that of the version in use, or solitons."
 _BASE_HELP = "Take this model's recipe and corrections, and compare with it. By default, NAME."
 
@@ -42,6 +43,7 @@ def train(
     from gaborscope_training.comparison import compare, comparison_lines
     from gaborscope_training.datasets.opening import open_data
     from gaborscope_training.datasets.samples import DataSet
+    from gaborscope_training.report import render_report
     from gaborscope_training.workers import workers
 
     check_name(name)
@@ -56,7 +58,8 @@ def train(
     with workers(jobs, scheduler):
         artifact, evaluation = training.train(DataSet.joined(sources), chosen, seed)
         comparisons = compare(evaluation, old) if old else []
-    new = store.add(name, artifact)
+    report = render_report(name, artifact, evaluation, evaluation.mistakes())
+    new = store.add(name, artifact, {_REPORT: report})
     for line in summary.left_out_lines(evaluation.left_out):
         echo(line, err=True)
     print(summary.as_text(evaluation), end="\n\n")
@@ -86,6 +89,7 @@ def _corrected_shots(old: "Model | None", name: str) -> "DataSet":
 
 def _say_where(store: "Store", new: "Model") -> None:
     reference, in_use = f"{new.name}:{new.version}", store.in_use(new.name)
+    print(f"Report: {store.versions(new.name)[new.version] / _REPORT}")
     if in_use == new.version:
         print(f"Saved as {reference}, which is now in use.")
     else:
