@@ -12,6 +12,7 @@ from gaborscope_cli import (
     models,
     nist,
     predict,
+    reproduce,
     serve,
     simulate,
     tabularize,
@@ -32,6 +33,7 @@ app.command()(tabularize.tabularize)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(nist.nist)
+app.command()(reproduce.reproduce)
 app.add_typer(models.app, name="models")
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import InvalidInputError
-from gaborscope.features.tabularize import tabularize
 from gaborscope.model.card import Scores
 from gaborscope.model.model import Model
 from gaborscope.model.tables import Tables
@@ -84,8 +83,7 @@ class Evaluation:
 
     def _mistake(self, row: int, probabilities: Floats) -> Mistake:
         sample = self.table.samples[row]
-        image = tabularize(sample.shot(), self.table.recipe).image
-        assert image is not None  # only images that were measured have a row
+        image = self.table.image(row)
         predicted = self.classes[probabilities.argmax()]
         return Mistake(sample.name, sample.label, predicted, float(probabilities.max()), image)
 

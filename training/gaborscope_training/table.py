@@ -9,10 +9,11 @@ from unicodedata import normalize
 
 import numpy as np
 
-from gaborscope.arrays import Array, Floats
+from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
+from gaborscope.features.tabularize import tabularize
 from gaborscope_training.datasets.samples import DataSet, Sample
 from gaborscope_training.measuring import Measurement, adapted, measure
 
@@ -63,6 +64,12 @@ class FeatureTable:
     @property
     def class_sizes(self) -> dict[str, int]:
         return dict(sorted(Counter(self.labels.tolist()).items()))
+
+    def image(self, row: int) -> Plane:
+        """Load a row's shot again, and return what its features were measured on."""
+        image = tabularize(self.samples[row].shot(), self.recipe).image
+        assert image is not None  # only shots that were measured have a row
+        return image
 
     def rows(self, chosen: Array) -> Self:
         """Return the table of the rows that a mask or an array of indices picks."""

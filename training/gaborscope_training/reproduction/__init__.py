@@ -1,0 +1,1 @@
+"""The paper again: its Table 1, and its comparison of explanations."""

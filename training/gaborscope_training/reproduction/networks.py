@@ -1,0 +1,128 @@
+"""The paper's three networks. It gives no layers, so these are small ones that suit a CPU."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.model_selection import StratifiedKFold
+from torch import nn
+
+from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+
+# An upright stripe changes slowly from row to row, so rows are averaged the more.
+POOLING = (6, 2)
+SHAPE = (ROWS // POOLING[0], COLUMNS // POOLING[1])
+# The encoder's last layer, which Grad-CAM looks at, and its output's channels, rows and columns.
+LAST_CONVOLUTION = "encoder.5"
+_CODE = (16, 3, 21)
+
+_BATCH = 64
+_EPOCHS, _AUTOENCODER_EPOCHS, _PATIENCE = 30, 8, 5
+
+Network = Any
+Tensor = Any
+
+
+def pooled(crop: Plane) -> Plane:
+    blocks = crop.reshape(SHAPE[0], POOLING[0], SHAPE[1], POOLING[1])
+    return np.asarray(blocks.mean(axis=(1, 3)), np.float32)
+
+
+class Classifier:
+    """A network fitted on pooled crops, with the scaling that it learnt from them."""
+
+    def __init__(self, method: str, images: Plane, truth: Array, seed: int) -> None:
+        torch.manual_seed(seed)
+        self._mean = images.mean(axis=0)
+        self._scale = (images - self._mean).std()
+        inputs, targets = self.inputs(images), torch.from_numpy(truth)
+        sizes = torch.bincount(targets)
+        self.network = _BUILDERS[method](len(sizes))
+        parts = StratifiedKFold(min(8, int(sizes.min())), shuffle=True, random_state=seed)
+        rows = next(parts.split(images, truth))
+        if method == "CAE+NN":
+            autoencoder = nn.Sequential(self.network.encoder, _decoder())
+            _fit(autoencoder, nn.MSELoss(), inputs, inputs, rows, _AUTOENCODER_EPOCHS)
+        # Without weights a network never answers with the rare vortex.
+        loss = nn.CrossEntropyLoss(weight=sizes.float().rsqrt())
+        _fit(self.network, loss, inputs, targets, rows, _EPOCHS)
+
+    def inputs(self, images: Plane) -> Tensor:
+        return torch.from_numpy((images - self._mean) / self._scale)[:, None]
+
+    def probabilities(self, images: Plane) -> Floats:
+        with torch.no_grad():
+            return np.asarray(self.network(self.inputs(images)).softmax(dim=1).numpy(), float)
+
+
+def _fit(
+    network: Network,
+    loss: Callable[[Tensor, Tensor], Tensor],
+    inputs: Tensor,
+    targets: Tensor,
+    rows: tuple[Array, Array],
+    epochs: int,
+) -> None:
+    """Run Adam on a schedule, and keep the epoch that did best on the second set of `rows`."""
+    fitted, watched = map(torch.from_numpy, rows)
+    optimiser = torch.optim.Adam(network.parameters(), 3e-3, fused=True)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
+    losses: list[float] = []
+    for epoch in range(epochs):
+        network.train()
+        for batch in fitted[torch.randperm(len(fitted))].split(_BATCH):
+            optimiser.zero_grad()
+            loss(network(inputs[batch]), targets[batch]).backward()
+            optimiser.step()
+        schedule.step()
+        network.eval()
+        with torch.no_grad():
+            losses.append(float(loss(network(inputs[watched]), targets[watched])))
+        if (best_epoch := int(np.argmin(losses))) == epoch:
+            best = copy.deepcopy(network.state_dict())
+        elif epoch - best_epoch >= _PATIENCE:
+            break
+    network.load_state_dict(best)
+
+
+def _dense(classes: int) -> Network:
+    hidden = nn.Linear(SHAPE[0] * SHAPE[1], 128), nn.ReLU(), nn.Dropout(0.2)
+    return nn.Sequential(
+        nn.Flatten(), *hidden, nn.Linear(128, 32), nn.ReLU(), nn.Linear(32, classes)
+    )
+
+
+def _convolutional(classes: int) -> Network:
+    network = nn.Sequential()
+    network.encoder = nn.Sequential(
+        nn.Conv2d(1, 8, (3, 7), stride=2, padding=(1, 3)),
+        nn.ReLU(),
+        nn.Conv2d(8, 16, (3, 5), stride=2, padding=(1, 2)),
+        nn.ReLU(),
+        nn.Conv2d(16, _CODE[0], 3, stride=(2, 1), padding=1),
+        nn.ReLU(),
+    )
+    # The dip may lie in any column, so the head takes each row's strongest answer.
+    network.head = nn.Sequential(
+        nn.MaxPool2d((1, _CODE[2])),
+        nn.Flatten(),
+        nn.Linear(_CODE[0] * _CODE[1], 32),
+        nn.ReLU(),
+        nn.Linear(32, classes),
+    )
+    return network
+
+
+def _decoder() -> Network:
+    return nn.Sequential(
+        nn.ConvTranspose2d(_CODE[0], 8, (4, 3), stride=(2, 1), padding=1),
+        nn.ReLU(),
+        nn.ConvTranspose2d(8, 1, (6, 8), stride=4, padding=(2, 3)),
+    )
+
+
+_BUILDERS = {"DNN": _dense, "CNN": _convolutional, "CAE+NN": _convolutional}
+METHODS = tuple(_BUILDERS)
