@@ -18,4 +18,17 @@ def predict(
     saturation_counts: SaturationCounts = None,
 ) -> None:
     """Classify shots. The exit code is 1 if a file could not be read."""
-    raise Exit
+    from gaborscope import load_model
+    from gaborscope.features.status import Status
+    from gaborscope_cli import predictions
+
+    chosen = load_model(model)
+    if csv:
+        predictions.check_table(csv)
+    answers = []
+    for answer in predictions.of_files(chosen, files, select, angle, saturation_counts):
+        print(answer.model_dump_json() if as_json else predictions.as_line(answer))
+        answers.append(answer)
+    if csv:
+        predictions.write_table(csv, answers, chosen)
+    raise Exit(any(answer.status is Status.UNREADABLE for answer in answers))

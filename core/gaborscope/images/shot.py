@@ -59,16 +59,22 @@ class Shot:
             raise UnreadableImageError(
                 f"An image needs rows and columns, but this array has the shape {values.shape}."
             )
-        if values.ndim == 2:
-            values = values[np.newaxis]
-        elif values.ndim == 3 and values.shape[-1] <= len(FRAME_NAMES):
-            values = np.moveaxis(values, -1, 0)
-        if values.ndim > 3 or len(values) > len(FRAME_NAMES):
+        if is_stack(values):
             raise AmbiguousImageError(
                 f"An array of the shape {values.shape} is more than one shot. Send one image or "
                 "the frames atoms, light and dark; a stack of shots goes to /predict/batch."
             )
+        if values.ndim == 2:
+            values = values[np.newaxis]
+        elif values.shape[-1] <= len(FRAME_NAMES):
+            values = np.moveaxis(values, -1, 0)
         return cls(tuple(values), isinstance(image, ColourImage), angle, saturation_counts)
+
+
+def is_stack(values: Array) -> bool:
+    """Tell whether an array is too much to be one shot."""
+    shape = values.squeeze().shape
+    return len(shape) > 3 or (len(shape) == 3 and min(shape[0], shape[-1]) > len(FRAME_NAMES))
 
 
 def _numbers(image: ArrayLike) -> Array:

@@ -50,13 +50,14 @@ def draw_dip(kind: str, position: float, lab: Lab, random: np.random.Generator) 
     Medians and spreads are those of the hats fitted to NIST's real longitudinal solitons.
     """
     sign = random.choice((-1.0, 1.0))
-    depth = 0.33 * math.exp(random.normal(0, 0.22 * lab.variety))
+    oddity = 3.0 if random.random() < lab.odd_share else 1.0
+    depth = 0.33 * math.exp(random.normal(0, 0.22 * lab.variety * oddity))
     return Dip(
         position=position,
         depth=min(max(depth, 0.17), 0.95) * (0.85 if kind == "vortex" else 1.0),
-        width=4.0 * math.exp(random.normal(0, 0.08 * lab.variety)),
-        shoulder=math.exp(random.normal(0.14, 0.16)),
-        skew=random.normal(0.06, 0.3),
+        width=min(max(4.0 * math.exp(random.normal(0, 0.08 * lab.variety * oddity)), 2.4), 7.0),
+        shoulder=math.exp(random.normal(0.14, 0.16 * oddity)),
+        skew=random.normal(0.06, 0.3 * oddity**1.5),
         sech=random.random() < lab.sech_share,
         bend=random.uniform(*lab.bend),
         fade_from=random.uniform(-0.15, 0.2),

@@ -10,7 +10,7 @@ class Lab:
     """Each shot draws uniformly from these ranges. Lengths are in pixels.
 
     `halo` and `lumps` are shares of the density; `peak`, `fringes` and `noise` are optical depths.
-    The defaults surround NIST's apparatus, and are what the bundled models are trained on.
+    The defaults surround NIST's apparatus.
     """
 
     radius_x: Range = (54.0, 74.0)
@@ -30,4 +30,6 @@ class Lab:
     sech_share: float = 0.3
     # Widens the spread of the dips' width and depth beyond that of NIST's real ones.
     variety: float = 1.4
+    # The share of dips far from the usual: very deep, wide, narrow or lopsided.
+    odd_share: float = 0.03
     masked_share: float = 0.5

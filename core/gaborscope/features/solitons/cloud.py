@@ -11,7 +11,7 @@ from gaborscope.arrays import Floats, Plane
 from gaborscope.features.solitons import least_squares
 from gaborscope.features.solitons.exposure import CameraFrames, Picture
 from gaborscope.features.solitons.geometry import RADIUS_Y, Ellipse, View
-from gaborscope.features.solitons.planes import binned, normalised, smoothed
+from gaborscope.features.solitons.planes import binned, normalised, ranked_extreme, smoothed
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.jit import compiled
 
@@ -21,6 +21,10 @@ _MOST_REGION_PIXELS = 500_000
 # The outline at this share of the peak lies at 0.71 radii, so its spread is a radius over 2.82.
 _OUTLINE, _RADIUS_PER_SPREAD = 0.35, 2.82
 
+NOT_ON_A_BACKGROUND = (
+    "This is not a bright cloud on an even background. If it is a raw camera frame, "
+    "send it with its light and dark frames."
+)
 NOT_A_CONDENSATE = (
     "There is something in the image, but it is not shaped like one condensate in a harmonic "
     "trap. Check the trap, the probe's strength and the focus."
@@ -65,7 +69,7 @@ def find_cloud(picture: Picture) -> Cloud:
     """Return the fitted cloud, or fail the shot with what is there instead."""
     survey = _survey(picture.overview())
     cloud = _fit(picture, survey) if survey.fall < 2 * survey.rise else None
-    if cloud is None or not cloud.misfit < _WORST_MISFIT:
+    if cloud is None or not _is_credible(cloud, survey, picture.shot.shape):
         _fail_without_cloud(picture, survey)
     if cloud.radii[1] < _SMALLEST_RADIUS:
         if survey.rise < 2 * survey.fall:
@@ -78,16 +82,26 @@ def find_cloud(picture: Picture) -> Cloud:
     return cloud
 
 
+def _is_credible(cloud: Cloud, survey: _Survey, shape: tuple[int, int]) -> bool:
+    """An uneven background also fits a cloud, but a poor one that is larger than the image."""
+    reach_x, reach_y = cloud.ellipse.reach
+    is_local = 1.5 * reach_y < shape[0] and 1.5 * reach_x < shape[1]
+    return cloud.misfit < (_WORST_MISFIT if is_local or survey.rise > 2.5 * survey.fall else 0.07)
+
+
 def _survey(samples: Floats) -> _Survey:
-    ranked = np.sort(samples, axis=None)
+    # A few hundred samples give the levels. An odd stride does not keep to a few columns.
+    ranked = np.sort(samples.ravel()[:: samples.size // 600 | 1])
     ranked = ranked[ranked.searchsorted(-math.inf, "right") : ranked.searchsorted(math.inf)]
-    if len(ranked) < 64:
+    if len(ranked) < 16:
         raise FailedShot(
             Status.NO_LIGHT, "Nearly every pixel is missing or unlit. Check the probe beam."
         )
     base, median = float(ranked[len(ranked) // 5]), float(ranked[len(ranked) // 2])
     # Leaving out the extreme samples keeps a cluster of hot pixels from passing for the cloud.
-    smooth = smoothed(samples, median, float(ranked[12]), float(ranked[-12]))
+    smooth = smoothed(
+        samples, median, ranked_extreme(samples, -1.0, 7), ranked_extreme(samples, 1.0, 7)
+    )
     top = float(smooth.max())
     return _Survey(samples, smooth, base, top - median, median - float(smooth.min()), top - base)
 
@@ -99,7 +113,7 @@ def _fit(picture: Picture, survey: _Survey) -> Cloud | None:
         (guess.xx * guess.yy - guess.xy**2) ** -0.25,
         guess.radius(guess.long_axis + 90),
     )
-    rows, columns = box_around(guess, 1.5, picture.shot.shape)
+    rows, columns = box_around(guess, 1.8, picture.shot.shape)
     height, width = rows.stop - rows.start, columns.stop - columns.start
     block = max(1, int(narrowest / RADIUS_Y), math.isqrt(height * width // _MOST_REGION_PIXELS))
     values, view = picture.region(rows, columns, min(block, max(1, min(height, width) // 8)))
@@ -115,13 +129,15 @@ def _fit(picture: Picture, survey: _Survey) -> Cloud | None:
     table[:6, 0] = (1.0, *guess.seen_from(view))
     best, residuals = least_squares.fit(least_squares.CLOUD, table, points, data, 1e-3)
     peak, x, y, xx, xy, yy, offset = best.tolist()
-    if not (peak > 0.3 and xx > 0 and xx * yy > xy * xy):
+    # The tip of a huge ellipse fits any background, so the peak counts only as far as it is seen.
+    fitted = data - residuals
+    seen = float(fitted.max() - fitted.min())
+    if not (peak > 0 and seen > 0.4 and xx > 0 and xx * yy > xy * xy):
         return None
     scale = view.column_step**2
     ellipse = Ellipse(*view.point(x, y), xx / scale, xy / scale, yy / scale)
-    return Cloud(
-        plane, view, ellipse, peak, offset, math.sqrt(residuals @ residuals / len(data)) / peak
-    )
+    misfit = math.sqrt(residuals @ residuals / len(data)) / seen
+    return Cloud(plane, view, ellipse, peak, offset, misfit)
 
 
 def box_around(ellipse: Ellipse, radii: float, shape: tuple[int, int]) -> tuple[slice, slice]:
@@ -191,12 +207,9 @@ def _fail_without_cloud(picture: Picture, survey: _Survey) -> NoReturn:
         )
     if survey.rise > max(2.5 * survey.fall, 2 * scatter):
         raise FailedShot(Status.UNFAMILIAR, NOT_A_CONDENSATE)
-    if not frames and (structured or shadow):
-        raise FailedShot(
-            Status.UNFAMILIAR,
-            "This is not a bright cloud on an even background. If it is a raw camera frame, "
-            "send it with its light and dark frames.",
-        )
+    is_counts = survey.base > 0
+    if not frames and (shadow or (structured and is_counts)):
+        raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     raise FailedShot(
         Status.NO_ATOMS,
         "No cloud stands out from the background. Check the trap's loading, the probe's "

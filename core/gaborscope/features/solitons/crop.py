@@ -61,14 +61,23 @@ def crop_cloud(cloud: Cloud, angle: float, shape: tuple[int, int]) -> Crop:
     ellipse = cloud.ellipse.seen_from(view)
     block = cloud.view.column_step
     in_plane = (view.x - cloud.view.x, view.y - cloud.view.y, *view[2:])
-    image, planes = np.empty((ROWS, COLUMNS), np.float32), np.empty((4, ROWS, COLUMNS), np.float32)
-    resample(cloud.plane, tuple([value / block for value in in_plane]), image)
+    image = _resampled(cloud.plane, tuple([value / block for value in in_plane]))
+    planes = np.empty((5, ROWS, COLUMNS), np.float32)
     missing = _subtract_cloud(image, tuple(ellipse), cloud.offset, cloud.peak, planes)
-    density, residual, inside, measured = planes
-    fringes = remove_fringes(residual, density, measured)
+    density, residual, inside, measured, rim = planes
+    fringes = remove_fringes(residual, measured, rim)
     if fringes.strongest > _INTRUSIVE_FRINGES:
         residual = fringes.cleaned
     return Crop(density, residual, inside, measured, ellipse, view, angle, missing, fringes)
+
+
+def _resampled(plane: Plane, view: tuple[float, ...]) -> Plane:
+    in_place = view == View.upright(0, 0, 1) and plane.shape == (ROWS, COLUMNS)
+    if in_place and not math.isnan(plane.max()):
+        return plane
+    image = np.empty((ROWS, COLUMNS), np.float32)
+    resample(plane, view, image)
+    return image
 
 
 def is_nist_crop(ellipse: Ellipse, shape: tuple[int, int]) -> bool:
@@ -93,7 +102,7 @@ def _view(ellipse: Ellipse, angle: float, shape: tuple[int, int]) -> View:
 def _subtract_cloud(
     image: Plane, ellipse: tuple[float, ...], offset: float, peak: float, planes: Plane
 ) -> float:
-    """Fill the four planes of a Crop, and return the missing share."""
+    """Fill a Crop's four planes and the measured part of the rim. Return the share missing."""
     x, y, xx, xy, yy = ellipse
     zero, gain, level = np.float32(0), np.float32(PEAK / peak), np.float32(offset)
     total = missing = zero
@@ -101,7 +110,7 @@ def _subtract_cloud(
         dy = row - y
         rest, cross, square = np.float32(1 - yy * dy * dy), np.float32(2 * xy * dy), np.float32(xx)
         values, density, residual = image[row], planes[0, row], planes[1, row]
-        inside, measured = planes[2, row], planes[3, row]
+        inside, measured, rim = planes[2, row], planes[3, row], planes[4, row]
         for column in range(COLUMNS):
             dx = np.float32(column) - np.float32(x)
             depth = max(rest - dx * (cross + square * dx), zero)
@@ -113,9 +122,10 @@ def _subtract_cloud(
             total += model
             missing += zero if value == value else model
         # A mask leaves the image flat. The comparison is also false for a missing pixel.
-        measured[0] = measured[COLUMNS - 1] = zero
+        measured[0] = measured[COLUMNS - 1] = rim[0] = rim[COLUMNS - 1] = zero
         for column in range(COLUMNS - 2):
             left, value, right = values[column], values[column + 1], values[column + 2]
             flat = not abs(value - left) + abs(value - right) > zero
-            measured[column + 1] = not (flat & (density[column + 1] < np.float32(PEAK / 4)))
+            thin = density[column + 1] < np.float32(PEAK / 4)
+            measured[column + 1], rim[column + 1] = not (thin & flat), thin & (not flat)
     return float(missing / total)

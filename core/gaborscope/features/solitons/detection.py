@@ -1,47 +1,51 @@
-"""Counting the excitations: dips that are too deep for chance and that end with the cloud."""
+"""Counting the excitations: dips that are too deep for chance and that end with the cloud.
+
+Each dip is judged in the whole cloud, its top half and its bottom half, in that order on the first
+axis of every array here. A partial excitation stands out best in its own half.
+"""
 
 import math
 
 import numpy as np
 
-from gaborscope.arrays import Floats
+from gaborscope.arrays import Floats, Plane
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+from gaborscope.features.solitons.geometry import COLUMNS, PEAK, ROWS
 from gaborscope.features.solitons.hat import Hats, Profiles
 from gaborscope.features.solitons.stripes import OFFSETS, Stripes, dip_kernel
+from gaborscope.jit import compiled
 
-# In units of the cloud's roughness.
-_SIGNIFICANT = 5.0
+# In units of the cloud's roughness. Below the second, a dip must also stand out from its profile.
+_SIGNIFICANT, _UNMISTAKABLE = 5.0, 8.0
 # As a share of the density. Nearly all of NIST's real excitations are twice as deep.
 _SHALLOWEST = 0.085
+# In units of the fringes that could not be removed.
+_BEYOND_FRINGES = 1.9
 _WIDTHS = (1.6, 10.0)
 # An excitation trails ripples, so a neighbour must be both apart and comparably deep.
 _APART, _RIPPLE, _RIPPLE_REACH = 12, 0.6, 20.0
-_FLANK = 12
 _MOST_CANDIDATES = 12
 
 _COLUMNS = np.arange(COLUMNS, dtype=float)
 _FILTER = dip_kernel(np.clip(_COLUMNS[:, np.newaxis] - _COLUMNS, -24, 24)).astype(np.float32)
-# Whole, top and bottom: a partial excitation stands out best in its own half.
+_RIPPLES = _RIPPLE * np.exp(-(((_COLUMNS[:, np.newaxis] - _COLUMNS) / _RIPPLE_REACH) ** 4))
 _ROWS = (slice(0, ROWS), slice(ROWS // 2, ROWS), slice(0, ROWS // 2))
 _PARTS = np.array([np.eye(ROWS, dtype=np.float32)[rows].sum(axis=0) for rows in _ROWS])
 _SHARE = np.array([[1.0], [0.5], [0.5]])
+_SEARCHED = OFFSETS[-1]
 
 
 def find_excitations(
     crop: Crop, profiles: Profiles, stripes: Stripes, caution: float
 ) -> list[Hats]:
     """Return the fits of each excitation, from left to right. `caution` scales the depth needed."""
-    offsets = (_COLUMNS - crop.ellipse.x) / crop.ellipse.reach[0]
-    inside = np.maximum(1 - offsets**2, 0.01)
-    by_chance = _SIGNIFICANT * stripes.roughness * np.sqrt(_SHARE) * inside**0.75
-    column = float(crop.density[:, round(crop.ellipse.x)].sum())
-    needed = np.maximum(by_chance, _SHALLOWEST * column * _SHARE * inside**1.5)
-    chord = 2 * crop.ellipse.radius(90) * _SHARE * np.sqrt(inside)
-    needed = np.maximum(needed * caution, 1.9 * crop.fringes.remaining * chord)
+    cleaned, offsets = crop.fringes.cleaned, (_COLUMNS - crop.ellipse.x) / crop.ellipse.reach[0]
+    dips = _PARTS @ (cleaned * crop.inside) @ _FILTER
+    dips = dips - _SHARE * np.interp(offsets, OFFSETS, stripes.rim)
+    inside, by_chance, needed = _thresholds(
+        offsets, crop.ellipse.radius(90), stripes.roughness, crop.fringes.remaining, caution
+    )
     ripples = np.zeros(COLUMNS)
-    needed[:, np.abs(offsets) > OFFSETS[-1]] = math.inf
-    dips = (_PARTS @ (crop.fringes.cleaned * crop.inside)) @ _FILTER - _SHARE * np.interp(offsets, OFFSETS, stripes.rim)
     found: list[Hats] = []
     for _ in range(_MOST_CANDIDATES):
         margin = dips / np.maximum(needed, ripples * _SHARE)
@@ -50,23 +54,42 @@ def find_excitations(
             break
         if not found and not _stands_out(dips[part] / by_chance[part], place, needed[part]):
             break
+        needed[:, max(place - _APART, 0) : place + _APART + 1] = math.inf
+        planes = cleaned[_ROWS[part]], crop.density[_ROWS[part]]
+        if _outlasts_cloud(*planes, crop.measured[_ROWS[part]], place, _FILTER[place]):
+            continue
         hats = Hats.fit(profiles, _start(dips[0], place))
-        nearby = slice(max(place - _APART, 0), place + _APART + 1)
-        needed[:, nearby] = math.inf
-        if (
-            _WIDTHS[0] < hats[part].width < _WIDTHS[1]
-            and _recovers_on_both_sides(crop, part, place)
-            and not _outlasts_cloud(crop, part, place)
-        ):
+        if _WIDTHS[0] < hats[part].width < _WIDTHS[1] and _recovers_on_both_sides(*planes, place):
             found.append(hats)
-            depth = dips[part, place] / _SHARE[part, 0] * np.maximum(inside / inside[place], 1)
-            ripples += _RIPPLE * depth * np.exp(-(((_COLUMNS - place) / _RIPPLE_REACH) ** 4))
+            depth = dips[part, place] / _SHARE[part, 0]
+            ripples += depth * _RIPPLES[place] * np.maximum(inside / inside[place], 1)
     return sorted(found, key=lambda hats: hats.whole.centre)
 
 
+@compiled
+def _thresholds(
+    offsets: Floats, radius_y: float, roughness: float, fringes: float, caution: float
+) -> tuple[Floats, Floats, Floats]:
+    """Return 1 − offset², the scatter of a dip's depth by chance, and the depth that counts."""
+    inside, by_chance, needed = np.empty(COLUMNS), np.empty((3, COLUMNS)), np.empty((3, COLUMNS))
+    central_sum = 3 * math.pi / 8 * PEAK * radius_y
+    for column in range(COLUMNS):
+        inside[column] = max(1 - offsets[column] * offsets[column], 0.01)
+        root = math.sqrt(inside[column])
+        # Towards the rim this falls more slowly than the density, since the misfit does not.
+        shallowest = _SHALLOWEST * central_sum * inside[column] * root
+        for part in range(3):
+            share = 0.5 if part else 1.0
+            by_chance[part, column] = roughness * root * math.sqrt(root * share)
+            depth = caution * max(_SIGNIFICANT * by_chance[part, column], shallowest * share)
+            depth = max(depth, _BEYOND_FRINGES * fringes * 2 * radius_y * root * share)
+            needed[part, column] = depth if abs(offsets[column]) <= _SEARCHED else math.inf
+    return inside, by_chance, needed
+
+
 def _stands_out(scores: Floats, place: int, needed: Floats) -> bool:
-    """Tell a lone faint dip from one of many, which streaky noise along the stripe would give."""
-    if scores[place] > 1.6:
+    """Tell a lone faint dip from one of many, which noise streaked along the stripe would give."""
+    if scores[place] > _UNMISTAKABLE:
         return True
     return bool(scores[place] > 4.5 * np.median(np.abs(scores[needed < math.inf])))
 
@@ -77,22 +100,36 @@ def _start(dips: Floats, place: int) -> float:
     return float(first + dips[first : place + 5].argmax())
 
 
-def _outlasts_cloud(crop: Crop, part: int, place: int) -> bool:
+@compiled
+def _outlasts_cloud(
+    residual: Plane, density: Plane, measured: Plane, place: int, kernel: Plane
+) -> bool:
     """Tell whether the dip is still deep where the cloud has thinned out, as a fringe is."""
-    rows = _ROWS[part]
-    dips = crop.fringes.cleaned[rows] @ _FILTER[place]
-    density = crop.density[rows, place]
-    thin = density < 0.25 * density.max()
-    beyond = crop.measured[rows, place] * thin
-    return bool(dips @ beyond * np.count_nonzero(~thin) > 0.55 * dips[~thin].sum() * beyond.sum())
+    densest = 0.0
+    for row in range(len(density)):
+        densest = max(densest, density[row, place])
+    within = within_rows = beyond = beyond_rows = 0.0
+    for row in range(len(density)):
+        dip = np.float32(0)
+        for column in range(COLUMNS):
+            dip += residual[row, column] * kernel[column]
+        if density[row, place] >= densest / 4:
+            within, within_rows = within + float(dip), within_rows + 1
+        elif measured[row, place]:
+            beyond, beyond_rows = beyond + float(dip), beyond_rows + 1
+    return beyond * within_rows > 0.55 * within * beyond_rows
 
 
-def _recovers_on_both_sides(crop: Crop, part: int, place: int) -> bool:
+@compiled
+def _recovers_on_both_sides(residual: Plane, density: Plane, place: int) -> bool:
     """Tell a dip from a step, such as the wall of a box trap or the far side of a bright band."""
-    box = _ROWS[part], slice(max(place - _FLANK, 0), place + _FLANK + 1)
-    cloud = crop.density[box].sum(axis=0)
-    share = ((cloud + crop.fringes.cleaned[box].sum(axis=0)) / np.maximum(cloud, 3)).tolist()
-    middle = min(place, _FLANK)
-    lowest = min(share[max(middle - 3, 0) : middle + 4])
-    left, right = max(share[: middle + 1]) - lowest, max(share[middle:]) - lowest
-    return bool(lowest < 0.92 and min(left, right) > 0.25 * max(left, right))
+    lowest, left, right = math.inf, -math.inf, -math.inf
+    for column in range(max(place - _APART, 0), min(place + _APART + 1, COLUMNS)):
+        cloud = excess = 0.0
+        for row in range(len(density)):
+            cloud, excess = cloud + density[row, column], excess + residual[row, column]
+        share = (cloud + excess) / max(cloud, 3.0)
+        lowest = min(lowest, share) if abs(column - place) <= 3 else lowest
+        left = max(left, share) if column <= place else left
+        right = max(right, share) if column >= place else right
+    return lowest < 0.92 and min(left, right) - lowest > (max(left, right) - lowest) / 4

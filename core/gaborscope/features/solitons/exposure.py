@@ -10,12 +10,13 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.features.solitons.geometry import View
-from gaborscope.features.solitons.planes import smoothed
+from gaborscope.features.solitons.planes import ranked_extreme, smoothed
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.images.shot import Shot
 
 _OVERVIEW_SAMPLES, _MOST_OVERVIEW_SAMPLES = 6_000, 70_000
 _MOST_TAPS = 3
+_MOST_OBLONG = 100
 # Where less than this share of the beam's peak arrives, the optical depth is mostly noise.
 _LIT_FOR_SEARCH, _LIT_FOR_MEASURING = 0.08, 0.02
 _OPAQUE_DEPTH = 4.2
@@ -28,6 +29,10 @@ class Picture:
         self.shot = shot
         self.warnings: list[str] = []
         rows, columns = shot.shape
+        if max(shot.shape) > _MOST_OBLONG * min(shot.shape):
+            raise FailedShot(
+                Status.UNFAMILIAR, "The image is a thin strip. Check its rows and columns."
+            )
         # A step of 4 still sees the smallest cloud that we can measure.
         step = min(math.ceil(math.sqrt(rows * columns / _OVERVIEW_SAMPLES)), 4)
         step = max(step, round(math.sqrt(rows * columns / _MOST_OVERVIEW_SAMPLES)))
@@ -52,7 +57,7 @@ class Picture:
     def check_core(self, rows: slice, columns: slice) -> None:
         """Fail the shot if the middle of its cloud, in this box, is beyond the range recorded."""
         core = self.shot.frames[0][rows, columns]
-        if _plateau(core) > 0.3:
+        if np.count_nonzero(core == core.max()) > 0.3 * core.size:
             raise FailedShot(
                 Status.SATURATED,
                 "The top of the cloud is cut flat at the image's highest value. "
@@ -145,17 +150,18 @@ def _block_means(frame: Array, block: int, offsets: list[int]) -> Floats:
 
 
 def _brightest(frame: Floats) -> float:
-    return float(smoothed(np.ascontiguousarray(frame[::2, ::2]), 0.0, -math.inf, math.inf).max())
+    samples = np.ascontiguousarray(frame[::2, ::2])
+    return float(smoothed(samples, 0.0, -math.inf, ranked_extreme(samples, 1.0, 4)).max())
 
 
 def _noise(frame: Floats) -> float:
     """Return the scatter between neighbours, as a standard deviation that ignores hot pixels."""
-    steps = np.sort(np.abs(np.diff(frame[::4])), axis=None)
+    steps = np.sort(np.abs(np.diff(frame[:: max(frame.size // 1500, 1)])), axis=None)
     steps = steps[: np.searchsorted(steps, math.inf)]
     return float(steps[: len(steps) * 9 // 10].mean()) / 0.93 if len(steps) > 1 else 0.0
 
 
-def _plateau(values: Array, counts: bool = False) -> float:
+def _plateau(values: Array, counts: bool) -> float:
     """Return the share of the values that a limit has cut off at their maximum."""
     top = float(np.fmax.reduce(values, axis=None))
     at_top = np.count_nonzero(values == top)

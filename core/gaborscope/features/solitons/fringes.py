@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Plane
-from gaborscope.features.solitons.geometry import CELL, COLUMNS, PEAK, ROWS
+from gaborscope.features.solitons.geometry import CELL, COLUMNS, ROWS
 from gaborscope.features.solitons.planes import binned
 
-_RIM = 0.25 * PEAK
 # Weaker fringes than this, in optical depth, can neither pass for an excitation nor hide one.
 _FAINTEST = 0.03
 _STRONG = 0.075
@@ -25,7 +24,8 @@ _K = np.arange(-256, 257) * math.pi / 256 / CELL
 _ZERO = len(_K) // 2
 _WAVES = np.exp(-1j * np.outer(_K, np.arange(COLUMNS))).astype(np.complex64)
 _DOWN, _ACROSS = _WAVES[:, :ROWS:CELL].copy(), _WAVES[:, ::CELL].copy()
-_COARSE_DOWN, _COARSE_ACROSS = _DOWN[::_STRIDE].copy(), _ACROSS[_ZERO::_STRIDE].T.copy()
+_COARSE_DOWN = _DOWN[::_STRIDE].copy()
+_COARSE_ACROSS = _ACROSS[_ZERO::_STRIDE].T.copy().view(np.float32)
 # Longer waves are the cloud's own misfit.
 _SHORT_ENOUGH = (np.hypot(_K[::_STRIDE, np.newaxis], _K[_ZERO::_STRIDE]) > 0.09).astype(np.float32)
 _ROW_HALVES = np.repeat(np.eye(2, dtype=np.float32), ROWS // 2, axis=1)
@@ -40,20 +40,19 @@ class Fringes(NamedTuple):
     remaining: float
 
 
-def remove_fringes(residual: Plane, density: Plane, measured: Plane) -> Fringes:
+def remove_fringes(residual: Plane, measured: Plane, rim: Plane) -> Fringes:
     """Subtract the strongest plane waves from the `measured` pixels of `residual`."""
-    rim = measured * (density < _RIM)
     areas = _ROW_HALVES @ rim @ _COLUMN_HALVES + 1
     area, strongest, levels = float(areas.sum()), 0.0, []
     for _ in range(_MOST_WAVES):
         sample = (residual - np.vdot(residual, rim) / area) * rim
         cells = binned(sample, CELL).astype(np.float32)
         levels.append(math.sqrt(2 * np.vdot(cells, cells) * CELL**2 / area) + 1e-9)
-        row, column, strength = _strongest_wave(cells)
-        # A cell's mean weakens a fine wave, so its true amplitude comes from the pixels.
-        if strength * 2 * CELL**2 / area < _FAINTEST * 0.7:
+        wave = _strongest_wave(cells, area)
+        if wave is None:
             break
-        down, across = _WAVES[row, :ROWS], _WAVES[column]
+        # A cell's mean weakens a fine wave, so its true amplitude comes from the pixels.
+        down, across = _WAVES[wave[0], :ROWS], _WAVES[wave[1]]
         sums = (sample @ (_COLUMN_HALVES * across[:, np.newaxis]).view(np.float32)).view("c8")
         quarters = (_ROW_HALVES * down) @ sums * 2
         amplitude = quarters.sum() / area
@@ -70,14 +69,16 @@ def remove_fringes(residual: Plane, density: Plane, measured: Plane) -> Fringes:
     return Fringes(residual, strongest, after * min(max(4 * after / before, 0.9), before / after))
 
 
-def _strongest_wave(cells: Plane) -> tuple[int, int, float]:
-    """Return the indices of its wavenumbers down and across, and its Fourier amplitude."""
-    coarse = np.abs(_COARSE_DOWN @ cells @ _COARSE_ACROSS) * _SHORT_ENOUGH
+def _strongest_wave(cells: Plane, area: float) -> tuple[int, int] | None:
+    """Return the indices of its wavenumbers down and across, unless it is too faint."""
+    coarse = np.abs(_COARSE_DOWN @ (cells @ _COARSE_ACROSS).view(np.complex64)) * _SHORT_ENOUGH
     row, column = divmod(int(coarse.argmax()), coarse.shape[1])
+    if coarse[row, column] * 2 * CELL**2 / area < _FAINTEST * 0.65:
+        return None
     top, left = max((row - 1) * _STRIDE, 0), _ZERO + (column - 1) * _STRIDE
     fine = np.abs(_DOWN[top : top + 2 * _STRIDE] @ cells @ _ACROSS[left : left + 2 * _STRIDE].T)
     row, column = divmod(int(fine.argmax()), fine.shape[1])
-    return top + row, left + column, float(fine[row, column])
+    return top + row, left + column
 
 
 def _real_outer(down: Array, across: Array) -> Plane:

@@ -1,4 +1,8 @@
-"""Which way the stripe runs, and so which way to turn the crop."""
+"""Which way to turn the crop.
+
+A stripe is canted against the trap, so following the stripe would hide that class. The cloud's
+shape shows the trap's axis, but only as well as it is elongated and smooth. So both are weighed.
+"""
 
 import math
 
@@ -11,51 +15,57 @@ from gaborscope.features.solitons.stripes import Stripes
 
 _NEARBY = np.arange(-6.0, 6.1, 0.75)
 _MOST_CANT = 20.0
-# How far a stripe that is not canted leans, in degrees.
-_USUAL_LEAN = 1.0
+# How far stripes seem to lean, in degrees, and how often: most hardly, vortices and canted more.
+_LEANS, _LEAN_SHARES = np.array([0.8, 5.0]), np.array([0.88, 0.12])
 
 
 def first_angle(cloud: Cloud, shape: tuple[int, int]) -> float:
     """Return the likeliest angle before any stripe is seen: the cloud's long axis."""
-    axis = cloud.ellipse.long_axis
-    if is_nist_crop(cloud.ellipse, shape) and _follows_camera(cloud, 4.0):
+    if _is_framed_upright(cloud, shape):
         return 0.0
-    return wrapped(90.0 * round(axis / 90) if _follows_camera(cloud, 0.5) else axis)
+    return _snapped(cloud.ellipse.long_axis, 2.0)
 
 
 def stripe_angle(cloud: Cloud, crop: Crop, stripes: Stripes, shape: tuple[int, int]) -> float:
-    """Return the angle to measure at.
-
-    A stripe is canted against the trap, so following the stripe would hide that class. The trap's
-    axis is the camera's if the cloud agrees, or else the cloud's as far as its shape tells.
-    """
-    framed = is_nist_crop(cloud.ellipse, shape) and _follows_camera(cloud, 4.0)
-    if framed and abs(stripes.angle) <= 12:
+    """Return the angle to measure at, given the stripes in a first crop."""
+    if abs(stripes.angle) <= 12 and _is_framed_upright(cloud, shape):
         return 0.0
-    stripe, doubt = _refined(crop, stripes), _axis_doubt(cloud)
-    from_camera = wrapped(stripe, 90)
-    allowed = _MOST_CANT if doubt < _USUAL_LEAN else 3 * _USUAL_LEAN
-    if _follows_camera(cloud, 0.5) and abs(from_camera) < allowed:
-        return wrapped(float(round(stripe - from_camera)))
+    stripe = _refined(crop, stripes)
     cant = wrapped(stripe - cloud.ellipse.long_axis, 90)
     if abs(cant) > _MOST_CANT:
-        return stripe
-    canted = doubt < 2 * _USUAL_LEAN and abs(cant) > 3 * math.hypot(doubt, _USUAL_LEAN / 2)
-    return wrapped(stripe - cant * (1.0 if canted else 1 / (1 + (doubt / _USUAL_LEAN) ** 2)))
+        return _snapped(stripe, 3.0)
+    # The cant is the stripe's lean plus the error of the cloud's axis. Share it out between them.
+    variances = _LEANS**2 + _axis_doubt(cloud, stripes) ** 2
+    weights = _LEAN_SHARES * np.exp(-(cant**2) / variances / 2) / np.sqrt(variances)
+    weights /= weights.sum()
+    of_the_lean = _LEANS**2 / variances
+    doubt = math.sqrt(weights @ (_LEANS**2 * (1 - of_the_lean)))
+    return _snapped(stripe - cant * float(weights @ of_the_lean), 2 * doubt + 0.3)
 
 
-def crosses_an_axis(cloud: Cloud, angle: float) -> bool:
-    return abs(wrapped(angle - cloud.ellipse.long_axis, 90)) < 10 + 2 * _axis_doubt(cloud)
+def crosses_an_axis(cloud: Cloud, stripes: Stripes, angle: float) -> bool:
+    return abs(wrapped(angle - cloud.ellipse.long_axis, 90)) < 10 + 2 * _axis_doubt(cloud, stripes)
 
 
-def _axis_doubt(cloud: Cloud) -> float:
-    """Return the standard error of the cloud's axis in degrees. A round cloud has no axis."""
+def _snapped(angle: float, tolerance: float) -> float:
+    """Labs align their cameras, so take the camera's axis where it is within the tolerance."""
+    return wrapped(90.0 * round(angle / 90) if abs(wrapped(angle, 90)) < tolerance else angle)
+
+
+def _elongation(cloud: Cloud) -> float:
     long, short = cloud.radii
-    return 8.0 * cloud.misfit / max(math.log(long / short), 1e-6)
+    return max(math.log(long / short), 1e-6)
 
 
-def _follows_camera(cloud: Cloud, slack: float) -> bool:
-    return abs(wrapped(cloud.ellipse.long_axis, 90)) < slack + 3 * _axis_doubt(cloud)
+def _axis_doubt(cloud: Cloud, stripes: Stripes) -> float:
+    """Return the standard error of the cloud's axis in degrees, as simulated clouds show it."""
+    return 22 * stripes.lumpiness / _elongation(cloud)
+
+
+def _is_framed_upright(cloud: Cloud, shape: tuple[int, int]) -> bool:
+    """A crop like NIST's is taken as upright, unless its cloud is plainly turned."""
+    turned = abs(wrapped(cloud.ellipse.long_axis, 90)) > 4 + 24 * cloud.misfit / _elongation(cloud)
+    return is_nist_crop(cloud.ellipse, shape) and not turned
 
 
 def _refined(crop: Crop, stripes: Stripes) -> float:

@@ -5,12 +5,12 @@ import numpy as np
 from gaborscope.arrays import Plane
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.catalogue import CATALOGUE
-from gaborscope.features.solitons.cloud import Cloud, box_around, find_cloud
+from gaborscope.features.solitons.cloud import NOT_ON_A_BACKGROUND, Cloud, box_around, find_cloud
 from gaborscope.features.solitons.crop import Crop, crop_cloud
 from gaborscope.features.solitons.detection import find_excitations
 from gaborscope.features.solitons.excitation import Excitation
-from gaborscope.features.solitons.exposure import Picture, expose
-from gaborscope.features.solitons.geometry import COLUMNS
+from gaborscope.features.solitons.exposure import CameraFrames, Picture, expose
+from gaborscope.features.solitons.geometry import COLUMNS, wrapped
 from gaborscope.features.solitons.hat import Hats, Profiles
 from gaborscope.features.solitons.orientation import crosses_an_axis, first_angle, stripe_angle
 from gaborscope.features.solitons.quads import Search, quad_transform
@@ -24,9 +24,6 @@ _FRINGES = (
     "Strong fringes cross the cloud and could hide a faint excitation. "
     "Take the light frame sooner after the atoms frame, or damp the optics' vibration."
 )
-# The best of thirty directions is deeper by chance than one chosen beforehand. One that crosses
-# neither axis of the cloud is most likely a fringe.
-_CAUTION_SEARCHED, _CAUTION_OBLIQUE = 1.3, 2.2
 
 
 def read_excitations(shot: Shot, recipe: SolitonRecipe) -> Reading:
@@ -71,12 +68,18 @@ def measure(picture: Picture, search: Search) -> tuple[Crop, tuple[Excitation, .
         angle = stripe_angle(cloud, crop, stripes, shot.shape)
     if angle != crop.angle:
         turned = crop_cloud(cloud, angle, shot.shape)
-        caution = _CAUTION_SEARCHED if crosses_an_axis(cloud, angle) else _CAUTION_OBLIQUE
-        if abs(angle - crop.angle) < 6:
-            caution = 1.0
+        caution = _caution(cloud, crop, stripes, angle)
         if excitations := _excitations(turned, stripes, caution, search):
             return turned, excitations
     return crop, _excitations(crop, stripes, 1.0, search)
+
+
+def _caution(cloud: Cloud, crop: Crop, stripes: Stripes, angle: float) -> float:
+    """The best of thirty directions is deeper by chance than one chosen beforehand."""
+    if abs(wrapped(angle - crop.angle)) < 6:
+        return 1.0
+    # A stripe that crosses neither axis of the cloud is most likely a fringe.
+    return 1.3 if crosses_an_axis(cloud, stripes, angle) else 2.2
 
 
 def _excitations(
@@ -90,6 +93,8 @@ def _excitations(
 
 
 def _check_whole(picture: Picture, cloud: Cloud, crop: Crop) -> None:
+    if crop.missing > 0.6 and not isinstance(picture, CameraFrames):
+        raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     if crop.missing > _MOST_MISSING:
         raise FailedShot(
             Status.CLIPPED,

@@ -14,15 +14,37 @@ def _middle(a: float, b: float, c: float) -> float:
 
 
 @compiled
+def ranked_extreme(values: Floats, sign: float, rank: int) -> float:
+    """Return the `rank`-th highest finite value, or the `rank`-th lowest if `sign` is −1."""
+    best = np.empty(rank)
+    for i in range(rank):
+        best[i] = -math.inf
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            value = sign * values[row, column]
+            if best[0] < value < math.inf:
+                i = 1
+                while i < rank and best[i] < value:
+                    best[i - 1], i = best[i], i + 1
+                best[i - 1] = value
+    return float(sign * best[0])
+
+
+@compiled
 def smoothed(values: Floats, fill: float, low: float, high: float) -> Floats:
-    """Return a 3 x 3 mean of 3 x 3 medians, which no single hot pixel or line survives."""
+    """Return a 3 x 3 mean of 3 x 3 medians, which no single hot pixel or line survives.
+
+    Values are clipped first. `fill` stands in for missing ones and for those beyond the edges.
+    """
     rows, columns = values.shape
     one, two = np.empty((rows + 4, columns + 4)), np.empty((rows + 2, columns + 4))
     for row in range(rows + 4):
-        source = values[min(max(row - 2, 0), rows - 1)]
         for column in range(columns + 4):
-            value = source[min(max(column - 2, 0), columns - 1)]
-            one[row, column] = min(max(value, low), high) if math.isfinite(value) else fill
+            one[row, column] = fill
+    for row in range(rows):
+        for column in range(columns):
+            value = values[row, column]
+            one[row + 2, column + 2] = min(max(value, low), high) if math.isfinite(value) else fill
     for row in range(rows + 2):
         for column in range(columns + 4):
             two[row, column] = _middle(one[row, column], one[row + 1, column], one[row + 2, column])
@@ -39,13 +61,30 @@ def smoothed(values: Floats, fill: float, low: float, high: float) -> Floats:
 
 
 @compiled
+def _drop_dead_lines(pixels: Plane, count: int, length: int, apart: int, along: int) -> None:
+    """Mark each constant line as missing if its neighbours vary, as those of a mask do not."""
+    before = last = True
+    for line in range(count):
+        first, i = line * apart, 1
+        while i < length and pixels[first + i * along] == pixels[first]:
+            i += 1
+        if last and not before and i < length:
+            for j in range(length):
+                pixels[first - apart + j * along] = math.nan
+        before, last = last, i == length
+
+
+@compiled
 def normalised(values: Floats, base: float, height: float) -> Plane:
-    """Put `base` at 0 and `height` above it at 1. Clipping leaves hot pixels harmless."""
-    out = np.empty(values.shape, np.float32)
-    for row in range(len(values)):
-        for column in range(values.shape[1]):
+    """Put `base` at 0 and `height` above it at 1. Hot pixels and dead lines become missing."""
+    rows, columns = values.shape
+    out = np.empty((rows, columns), np.float32)
+    for row in range(rows):
+        for column in range(columns):
             value = (values[row, column] - base) / height
-            out[row, column] = min(max(value, -0.75), 2.0) if math.isfinite(value) else math.nan
+            out[row, column] = value if -1 < value < 2.5 else math.nan
+    _drop_dead_lines(out.reshape(-1), rows, columns, columns, 1)
+    _drop_dead_lines(out.reshape(-1), columns, rows, 1, columns)
     return out
 
 

@@ -5,12 +5,13 @@ other directions show how deep a dip can be by chance.
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import CELL, wrapped
+from gaborscope.features.solitons.geometry import CELL, COLUMNS, PEAK, ROWS, wrapped
 from gaborscope.features.solitons.planes import binned
 from gaborscope.jit import compiled
 
@@ -31,13 +32,17 @@ def dip_kernel(offsets: Floats) -> Floats:
     return kernel
 
 
-def chance_scale(offsets: Floats) -> Floats:
-    """Return how the scatter of a sum through the cloud falls away from its centre."""
-    return np.maximum(1 - offsets**2, 0.01) ** 0.75
+def _blur(count: int) -> Floats:
+    """Return the matrix of a Gaussian blur over cells that is wide enough to wipe out a stripe."""
+    distances = np.arange(count)[:, np.newaxis] - np.arange(count)
+    weights: Floats = np.exp(-0.5 * (distances / 2.0) ** 2) / (2.0 * math.sqrt(math.tau))
+    return weights
 
 
 _KERNEL = dip_kernel(np.arange(-_TAPS, _TAPS + 1, dtype=float) * _BIN) * CELL**2
-_WEIGHTS = 1 / chance_scale(OFFSETS)
+# The scatter of a sum through the cloud falls away from its centre.
+_WEIGHTS = (1 - OFFSETS**2) ** -0.75
+_BLUR_DOWN, _BLUR_ACROSS = _blur(ROWS // CELL), _blur(COLUMNS // CELL)
 
 
 class Stripes:
@@ -61,6 +66,15 @@ class Stripes:
         """Return the deepest dip met along each of these directions."""
         deepest: Floats = ((self._dips(angles) - self.rim) * _WEIGHTS).max(axis=1)
         return deepest
+
+    @cached_property
+    def lumpiness(self) -> float:
+        """The size of the broad lumps, as a share of the peak.
+
+        A halo is the same on opposite sides, so only the difference between those is counted.
+        """
+        smooth = _BLUR_DOWN @ self._cells @ _BLUR_ACROSS
+        return float((smooth - smooth[::-1, ::-1]).std()) / PEAK
 
     def _dips(self, angles: Floats) -> Floats:
         return _project(self._cells, self._ellipse, angles, OFFSETS, _KERNEL)

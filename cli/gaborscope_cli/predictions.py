@@ -1,0 +1,104 @@
+"""Predictions for many files, as lines and as a table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gaborscope.arrays import Array
+from gaborscope.errors import GaborscopeError, InvalidInputError
+from gaborscope.features.reading import Reading
+from gaborscope.images.budget import PixelBudget
+from gaborscope.images.files import files_in, grouped_frames
+from gaborscope.images.reading import read_image, stack_frames
+from gaborscope.images.shot import Shot, is_stack
+from gaborscope.model.answers import ClassifiedExcitation, Prediction
+from gaborscope.model.model import Model
+from gaborscope.settings import Settings
+from gaborscope.spreadsheet import write_csv
+from gaborscope_training.progress import tracked
+
+_OF_THE_SHOT = ("shot", "model", "version", "status", "count")
+_OF_AN_EXCITATION = tuple(ClassifiedExcitation.model_fields)
+
+
+def of_files(
+    model: Model,
+    paths: list[Path],
+    select: str | None,
+    angle: float | None,
+    saturation_counts: float | None,
+) -> Iterator[Prediction]:
+    """Yield a prediction a shot. A file that cannot be read gets one too, with the reason."""
+    files = [file for path in paths for file in (_shots_in(path) if path.is_dir() else [path])]
+    if not files:
+        raise InvalidInputError(f"There are no files in {paths[0]}.")
+    shots, limit = list(grouped_frames(files)), Settings().max_pixels
+    for path, frames in tracked(shots, "Predicting", len(shots)) if len(shots) > 1 else shots:
+        try:
+            values = _read(path, frames, select, PixelBudget(limit))
+            stack = enumerate(values) if is_stack(values) else ()
+            for name, image in [(f"{path}[{i}]", image) for i, image in stack] or [
+                (str(path), values)
+            ]:
+                yield _named(model, model.read(Shot.of(image, angle, saturation_counts)), name)
+        except GaborscopeError as error:
+            yield _named(model, Reading.refused(error), path)
+
+
+def _shots_in(folder: Path) -> Iterator[Path]:
+    """A table from an earlier run is no shot."""
+    return (file for file in files_in(folder) if file.suffix != ".csv" or not _is_table(file))
+
+
+def _read(path: Path, frames: dict[str, Path], select: str | None, budget: PixelBudget) -> Array:
+    named = {role: read_image(file, select, budget=budget) for role, file in frames.items()}
+    return stack_frames(named) if named else read_image(path, select, budget=budget)
+
+
+def _named(model: Model, reading: Reading, name: str | Path) -> Prediction:
+    prediction = model.prediction(reading)
+    # A file's name need not be valid text, and JSON must be.
+    prediction.shot = str(name).encode(errors="backslashreplace").decode()
+    return prediction
+
+
+def as_line(answer: Prediction) -> str:
+    found = [*map(_described, answer.excitations)]
+    if answer.label and not found:
+        found = [f"{answer.label} ({answer.probabilities[answer.label]:.0%})"]
+    verdict = "; ".join(found) or f"{answer.status}. {answer.message}"
+    return " Warning: ".join([f"{answer.shot}: {verdict}", *answer.warnings])
+
+
+def _described(found: ClassifiedExcitation) -> str:
+    name = f"{found.variant} {found.label}".strip()
+    return f"{name} ({found.probability:.0%}) at x {found.x:.1f}, y {found.y:.1f}"
+
+
+def check_table(path: Path) -> None:
+    """Refuse before the work is done, and write over nothing but an earlier table."""
+    if not path.parent.is_dir() or (path.exists() and not _is_table(path)):
+        raise InvalidInputError(
+            f"Cannot write {path}. Give --csv a new name in an existing folder."
+        )
+
+
+def _is_table(path: Path) -> bool:
+    header = ",".join(_OF_THE_SHOT).encode()
+    with path.open("rb") as file:
+        return header.startswith(file.read(len(header)))
+
+
+def write_table(path: Path, answers: list[Prediction], model: Model) -> None:
+    header = [*_OF_THE_SHOT, *_OF_AN_EXCITATION, *(f"p_{n}" for n in model.tables.names), "message"]
+    write_csv(path, [header, *(row for answer in answers for row in _rows(answer))])
+
+
+def _rows(answer: Prediction) -> Iterator[list[object]]:
+    whole_image = {"label": answer.label, "probability": answer.probabilities.get(answer.label, "")}
+    for found in [dict(one) for one in answer.excitations] or [whole_image]:
+        yield [
+            *(getattr(answer, field) for field in _OF_THE_SHOT),
+            *(found.get(field, "") for field in _OF_AN_EXCITATION),
+            *answer.probabilities.values(),
+            " ".join([answer.message, *answer.warnings]).strip(),
+        ]
