@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # The depth of a faint dip in a profile, so that mere noise is not blown up to fill the plot.
 _LEAST_ROOM = 3.0
 _MARK = "#6ff0ff"
-_OUTLINE_AND_CROSS: dict[str, Any] = {"lw": [1, 0.6, 1], "ls": ["-", ":", "-"]}
+_OUTLINE_AND_CROSS: dict[str, Any] = {"lw": [1.1, 0.8, 1.1], "ls": ["-", "--", "-"]}
 _TAG: dict[str, Any] = {"boxstyle": "round,pad=0.2", "fc": "#080814c0", "lw": 0}
 
 

@@ -35,7 +35,9 @@ def render(template: Path, **context: Any) -> str:
         "plot_query": _plot_query,
         "provenance": provenance,
     }
-    return jinja.get_template(template.name).render(context)
+    html = jinja.get_template(template.name).render(context)
+    # A file's name need not be valid text.
+    return html.encode(errors="backslashreplace").decode()
 
 
 def explanation_document(model: Model, subject: Subject) -> str:

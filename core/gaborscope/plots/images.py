@@ -1,4 +1,4 @@
-"""Plain images, and where in one a term of the filter bank comes from. Row 0 is at the top."""
+"""Plain images, and where in one a term of the filter bank comes from."""
 
 from typing import TYPE_CHECKING
 
@@ -16,14 +16,19 @@ if TYPE_CHECKING:
 _GLOWS = (1.0, 0.78, 0.1), (0.2, 0.85, 1.0)
 
 
-def image_plot(title: str, image: Array, shape: tuple[int, int]) -> Plot:
+def image_plot(image: Array, shape: tuple[int, int]) -> Plot:
     """`shape` is the uploaded image's, which `image` may be a smaller copy of."""
+    return Plot("The image", lambda axes: _show(axes, image_colours(image), shape))
+
+
+def frame_plot(name: str, frame: Array, shape: tuple[int, int]) -> Plot:
+    """A camera frame of a cloud, which like the cloud has row 0 at the bottom."""
 
     def draw(axes: "Axes") -> None:
-        _show(axes, image_colours(image), shape)
-        axes.set(xlabel="x (px)", ylabel="y (px)")
+        _show(axes, image_colours(frame), shape)
+        axes.invert_yaxis()
 
-    return Plot(title, draw)
+    return Plot(f"The {name} frame, about {frame.min():.4g} to {frame.max():.4g}", draw)
 
 
 def evidence_plot(
@@ -45,7 +50,7 @@ def evidence_plot(
             for text, x, colour in ("■", 0, glow), (name, 11, INK):
                 axes.annotate(text, (0, 0), (x, below), "axes fraction", "offset points", c=colour)
         _show(axes, colours.astype(np.uint8), shape)
-        axes.set(xticks=[], yticks=[])
+        axes.set_axis_off()
 
     return Plot(title, draw)
 
@@ -53,3 +58,4 @@ def evidence_plot(
 def _show(axes: "Axes", colours: Array, shape: tuple[int, int]) -> None:
     rows, columns = shape
     axes.imshow(colours, extent=(0, columns, rows, 0), interpolation="none")
+    axes.set(xlabel="x (px)", ylabel="y (px)")

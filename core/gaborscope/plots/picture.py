@@ -14,7 +14,7 @@ from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
 from gaborscope.plots.canvas import Plot, sheet, spoken
 from gaborscope.plots.clouds import cloud_plot, filter_plot, profile_plot
-from gaborscope.plots.images import evidence_plot, image_plot
+from gaborscope.plots.images import evidence_plot, frame_plot, image_plot
 from gaborscope.plots.terms import contributions_plot
 
 SIMULATED = "Figures from simulated shots may not hold for real ones."
@@ -37,7 +37,8 @@ class Subject:
         explanation = model.explanation(reading, excitation)
         explanation.shot = name
         step = math.ceil(max(shot.shape) / _PREVIEW_SIDE)
-        frames = [frame[::step, ::step] for frame in shot.frames if reading.image is None]
+        failed = shot.frames[: 1 if shot.colour else None] if reading.image is None else ()
+        frames = [frame[::step, ::step] for frame in failed]
         return cls(reading, explanation, excitation, tuple(frames))
 
     @classmethod
@@ -84,10 +85,7 @@ def plots_of(model: Model, subject: Subject) -> list[Plot]:
     image, recipe = reading.image, model.recipe
     if image is None:
         names = FRAME_NAMES if len(subject.frames) > 1 else ("uploaded",)
-        return [
-            image_plot(f"The {name} frame: {f.min():.4g} to {f.max():.4g}", f, reading.shape)
-            for name, f in zip(names, subject.frames, strict=False)
-        ]
+        return [frame_plot(*f, reading.shape) for f in zip(names, subject.frames, strict=False)]
     bars = [contributions_plot(label, answer.explanations[label])] if label else []
     if isinstance(recipe, BankRecipe):
         evidence = [
@@ -97,7 +95,7 @@ def plots_of(model: Model, subject: Subject) -> list[Plot]:
             )
             for number, term in enumerate(answer.deciding_terms, 1)
         ]
-        return [image_plot("The image", image, reading.shape), *bars, *evidence]
+        return [image_plot(image, reading.shape), *bars, *evidence]
     cloud = cloud_plot(image, reading.excitations, subject.excitation)
     if not reading.excitations:
         return [cloud, profile_plot(Profiles.of(image), None)]

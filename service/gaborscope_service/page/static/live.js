@@ -63,7 +63,7 @@ function driftReport(drift) {
       percent(outside),
     ]),
   );
-  const heading = row("th", ["feature", "median now", "in training", "outside that"]);
+  const heading = row("th", ["feature", "median now", "in training", "outside"]);
   const table = element("table", { className: "numbers" }, element("thead", {}, heading), ...rows);
   return element(
     "div",
