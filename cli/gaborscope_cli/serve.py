@@ -48,6 +48,8 @@ def serve(
             proxy_headers=False,
             server_header=False,
             ws="none",
+            # The usual 5 s is a common time between shots, which would meet a closing connection.
+            timeout_keep_alive=300,
             timeout_graceful_shutdown=round(settings.upload_seconds) + 10,
         )
 

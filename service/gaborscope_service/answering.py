@@ -12,7 +12,7 @@ from gaborscope.errors import GaborscopeError
 from gaborscope.features.reading import Reading
 from gaborscope.model.answers import Answer, Prediction
 from gaborscope.model.model import Model
-from gaborscope.model.store import Resolved, Store
+from gaborscope.model.store import DEFAULT_MODEL, Resolved, Store
 from gaborscope_service.log.database import log_path
 from gaborscope_service.log.shots import ShotLog
 from gaborscope_service.log.writer import LogWriter
@@ -37,6 +37,7 @@ class Service:
         self._threads = ThreadPoolExecutor(4, "gaborscope")
 
     def open(self) -> None:
+        self.store.get(DEFAULT_MODEL)  # so that the first shot does not wait for it
         if self.settings.log:
             self.writer.open()
 

@@ -9,12 +9,14 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
-from gaborscope.model.store import DEFAULT_MODEL, Store
+from gaborscope.images.reading import read_image
+from gaborscope.model.store import DEFAULT_MODEL, load_model
 from gaborscope.samples import SAMPLES
 from gaborscope_service.access import Access
 from gaborscope_service.admission import Admission
 from gaborscope_service.answering import Service
 from gaborscope_service.errors import Refusal, handle_errors
+from gaborscope_service.log.pixels import pack_image
 from gaborscope_service.metrics import Timing
 from gaborscope_service.routes import answers, explain, health, models, page, shots
 from gaborscope_service.settings import ServiceSettings
@@ -27,7 +29,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         # Our matrices are so small that a second BLAS thread only slows them.
         with threadpool_limits(1):
-            _warm_up(service.store)
+            warm_up()
             service.open()
             yield
         service.close()
@@ -38,7 +40,10 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
         summary="Post an image; learn what it holds, how sure that is, and exactly why.",
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
-        responses={"4XX": {"model": Refusal, "description": "The request cannot be answered."}},
+        responses={
+            "4XX": {"model": Refusal, "description": "The request cannot be answered."},
+            "503": {"model": Refusal, "description": "The service is busy, or its log unusable."},
+        },
         telemetry={"tracing": False, "metrics": False, "logs": False},
         lifespan=lifespan,
     )
@@ -72,7 +77,8 @@ def _describe_token(app: FastAPI) -> None:
     app.openapi = openapi  # type: ignore[method-assign]
 
 
-def _warm_up(store: Store) -> None:
+def warm_up() -> None:
     """Load the compiled loops now, so that the first shot is as quick as any other."""
-    store.get(f"{DEFAULT_MODEL}:1").explain(SAMPLES / "longitudinal.npy")
-    store.get(DEFAULT_MODEL)
+    sample = read_image(SAMPLES / "longitudinal.npy")
+    load_model(f"{DEFAULT_MODEL}:1").explain(sample)
+    pack_image(sample.astype("float32"))

@@ -12,6 +12,7 @@ FAULTS = (sqlite3.Error, OSError)
 PATIENCE_SECONDS = 2.0
 
 # The id is the microsecond of arrival, so it is never used twice, even after a restore.
+# Each index that a shot enters costs it a page, so most leave the usual shot out.
 # The image comes last, so that reading any other column leaves its pages on the disk.
 _SCHEMA = f"""
 PRAGMA page_size = 8192;
@@ -32,7 +33,7 @@ CREATE TABLE IF NOT EXISTS shots (
     image BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS by_model ON shots (model);
-CREATE INDEX IF NOT EXISTS by_status ON shots (status);
+CREATE INDEX IF NOT EXISTS by_status ON shots (status) WHERE status != 'ok';
 CREATE INDEX IF NOT EXISTS by_label ON shots (label);
 CREATE INDEX IF NOT EXISTS by_shot ON shots (shot) WHERE shot != '';
 CREATE INDEX IF NOT EXISTS by_corrected ON shots (id) WHERE correction != '';

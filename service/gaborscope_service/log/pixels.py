@@ -1,6 +1,6 @@
 """A processed image as the log stores it: 16-bit fractions of its largest magnitude.
 
-That is finer than float16 where it matters, and six times quicker to convert.
+That is finer than float16 where it matters, and many times quicker to convert.
 """
 
 import math
@@ -8,7 +8,8 @@ import struct
 
 import numpy as np
 
-from gaborscope.arrays import Plane
+from gaborscope.arrays import Array, Plane
+from gaborscope.jit import compiled
 
 _HEADER = struct.Struct("<dHHH2x")  # the value of one step, rows, columns, channels
 _STEPS = 32767
@@ -18,14 +19,29 @@ def pack_image(image: Plane | None) -> bytes:
     """Return no bytes for a shot that has no image, or none worth training on."""
     if image is None:
         return b""
-    largest = max(float(image.max()), -float(image.min()), 1e-30)
-    if not math.isfinite(largest):
+    steps = np.empty(image.size, np.int16)
+    step = _quantise(np.asarray(image, np.float32).ravel(), steps)
+    if not math.isfinite(step):
         return b""
-    steps = (image * np.float32(_STEPS / largest)).astype("<i2", order="C")
-    return _HEADER.pack(largest / _STEPS, *np.atleast_3d(image).shape) + steps.data
+    rows, columns, *_ = image.shape
+    return _HEADER.pack(step, rows, columns, image.size // (rows * columns)) + steps.data
 
 
 def unpack_image(packed: bytes) -> Plane:
     step, *shape = _HEADER.unpack_from(packed)
-    steps = np.frombuffer(packed, "<i2", offset=_HEADER.size).reshape(shape)
+    steps = np.frombuffer(packed, np.int16, offset=_HEADER.size).reshape(shape)
     return steps.squeeze() * np.float32(step)
+
+
+@compiled
+def _quantise(values: Plane, steps: Array) -> float:
+    """Fill `steps`, and return the value of one step."""
+    # Without their signs, floats sort as their bits do, and that loop uses vector instructions.
+    bits, largest_bits = values.view(np.int32), np.int32(0)
+    for index in range(len(bits)):
+        largest_bits = max(largest_bits, np.int32(bits[index] & 0x7FFFFFFF))
+    largest = max(float(np.int32(largest_bits).view(np.float32)), 1e-30)
+    scale = np.float32(_STEPS / largest)
+    for index in range(len(values)):
+        steps[index] = np.int32(values[index] * scale)
+    return largest / _STEPS

@@ -14,7 +14,8 @@ _CONDITIONS = {
     "shot": "shot = :shot AND shot != ''",
     "corrected": "correction != ''",
     "label": "label = :label",
-    "status": "status = :status",
+    "status": "status = :status AND status != 'ok'",
+    "ok": "status = 'ok'",
     "model": "model = :model",
     "uncorrected": "correction = ''",
     "version": "version = :version",
@@ -50,6 +51,8 @@ class ShotFilter(BaseModel):
         given = {name: value for name, value in self if value not in (None, "")}
         if self.corrected is False:
             given["uncorrected"] = given.pop("corrected")
+        if self.status is Status.OK:
+            given["ok"] = given.pop("status")
         conditions = [sql for name, sql in _CONDITIONS.items() if name in given]
         index = next((name for name in _INDEXED if name in given), None)
         order, later = "id DESC", "id < :before"

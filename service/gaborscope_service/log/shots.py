@@ -65,7 +65,7 @@ class ShotLog:
     def recent_features(self, model: str, version: int, limit: int) -> list[Floats]:
         """Return the feature rows of this version among the model's latest shots."""
         rows = self._rows(*ShotFilter(model=model).select("version, features", limit))
-        return [np.frombuffer(stored, "<f8") for of, stored in rows if of == version and stored]
+        return [np.frombuffer(stored) for of, stored in rows if of == version and stored]
 
     def correct(self, shot_id: str, label: str) -> LoggedShot:
         """Give a shot its true label, or with an empty one take a correction back."""

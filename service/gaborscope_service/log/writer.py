@@ -5,7 +5,6 @@ import threading
 import time
 from pathlib import Path
 
-import numpy as np
 from pydantic import TypeAdapter
 
 from gaborscope.features.reading import Reading
@@ -56,7 +55,7 @@ class LogWriter:
     def add(self, prediction: Prediction, reading: Reading) -> str:
         """Commit the shot and return its id, or raise LogUnavailableError."""
         now, image = time.time(), pack_image(reading.image)
-        row = (
+        columns = (
             int(now * 1e6),
             now,
             prediction.shot,
@@ -66,12 +65,12 @@ class LogWriter:
             prediction.label,
             prediction.probabilities.get(prediction.label, 0.0),
             _PREDICTION.dump_json(prediction),
-            np.array(reading.rows, "<f8").tobytes(),
+            b"".join(row.tobytes() for row in reading.rows),
             image,
         )
         with self._lock:
             try:
-                shot_id = self._connection().execute(_INSERT, row).lastrowid
+                shot_id = self._connection().execute(_INSERT, columns).lastrowid
             except FAULTS as error:
                 self._fail(error)
                 raise LogUnavailableError(self.fault) from error
