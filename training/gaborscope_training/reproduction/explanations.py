@@ -21,7 +21,7 @@ from gaborscope_training.table import FeatureTable
 
 IMAGES_A_CLASS = 10
 # In optical depth, on a crop whose peak is 2.
-NOISE = 0.02
+NOISE = 0.05
 # The dip and its shoulders end this many of the hat's widths from its centre.
 REACH = 3.0
 _BACKGROUND = 100

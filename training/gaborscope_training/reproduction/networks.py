@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter1d
 from sklearn.model_selection import StratifiedKFold
 from torch import nn
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+from gaborscope.features.solitons.quads import HIGH_PASS_SIGMA
 
 # An upright stripe changes slowly from row to row, so rows are averaged the more.
 POOLING = (6, 2)
@@ -27,7 +29,9 @@ Tensor = Any
 
 
 def pooled(crop: Plane) -> Plane:
-    blocks = crop.reshape(SHAPE[0], POOLING[0], SHAPE[1], POOLING[1])
+    """Shrink a crop, after the high-pass that the Gabor features get: the cloud swamps the dip."""
+    detail = crop - gaussian_filter1d(crop, HIGH_PASS_SIGMA, axis=1)
+    blocks = detail.reshape(SHAPE[0], POOLING[0], SHAPE[1], POOLING[1])
     return np.asarray(blocks.mean(axis=(1, 3)), np.float32)
 
 

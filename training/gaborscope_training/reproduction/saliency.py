@@ -94,4 +94,4 @@ def _attributed(
     np.random.seed(0)  # noqa: NPY002 (captum draws from numpy's global generator)
     inputs = classifier.inputs(pooled(crop)[np.newaxis])
     small: Array = method(inputs, target).detach().numpy().reshape(SHAPE)
-    return np.kron(np.abs(small), np.ones(POOLING))
+    return np.asarray(np.kron(np.abs(small), np.ones(POOLING)), float)

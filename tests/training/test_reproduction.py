@@ -1,0 +1,84 @@
+import csv
+
+import numpy as np
+import pytest
+
+from gaborscope.errors import InvalidInputError
+from gaborscope_training.datasets.opening import open_data
+from gaborscope_training.reproduction import running
+from gaborscope_training.reproduction.table_one import FEATURE_SETS, with_features
+from gaborscope_training.reproduction.variants import paper_table, with_flips
+
+
+def differences(table, label, feature):
+    return table.keeping([feature]).values[table.labels == label]
+
+
+def test_the_flips_make_every_partial_a_top_one_and_every_vortex_clockwise(save_npz):
+    plain = paper_table(open_data(save_npz()))
+    flipped = with_flips(plain)
+    assert differences(plain, "partial", "amplitude_difference").min() < 0
+    assert differences(flipped, "partial", "amplitude_difference").min() > 0
+    assert differences(plain, "vortex", "skew_difference").max() > 0
+    assert differences(flipped, "vortex", "skew_difference").max() < 0
+    untouched = [table.values[table.labels == "longitudinal"] for table in (plain, flipped)]
+    assert np.array_equal(*untouched)
+
+
+def test_the_feature_sets_are_the_papers(save_npz):
+    table = paper_table(open_data(save_npz()))
+    assert [with_features(table, name).values.shape[1] for name in FEATURE_SETS] == [
+        5,
+        6,
+        11,
+        10,
+        15,
+    ]
+
+
+def test_other_classes_than_the_papers_are_refused(save_npz):
+    with pytest.raises(InvalidInputError, match="Table 1 needs the classes"):
+        paper_table(open_data(save_npz(labels=["longitudinal", "partial"] * 36)))
+
+
+def test_without_torch_the_ebms_are_reproduced(gaborscope, save_npz, tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "has_torch", lambda: False)
+    monkeypatch.setattr(running, "render_report", lambda *_: "report")
+    monkeypatch.setattr(running.table_one, "FEATURE_SETS", ("GF",))
+    out = tmp_path / "out"
+    ran = gaborscope(
+        "reproduce", save_npz(simulated=True), "--out", out, "--folds", 2, "--repeats", 1
+    )
+    rows = csv.DictReader((out / "table1.csv").read_text().splitlines())
+    accuracy = {
+        (row["images"], row["flips"]): float(row["percent"])
+        for row in rows
+        if (row["method"], row["metric"]) == ("GF+EBM", "accuracy")
+    }
+    assert accuracy.pop(("real, as published", "True")) == 84.8
+    assert accuracy.keys() == {("simulated", "True"), ("simulated", "False")}
+    assert accuracy["simulated", "True"] > 100 * 32 / 72
+    assert "gaborscope[networks]" in ran.stderr
+    assert ran.stdout == (out / "table1.md").read_text("utf-8")
+
+
+@pytest.mark.skipif(not running.has_torch(), reason="needs the extra `networks`")
+def test_the_networks_are_scored_and_explained(save_npz, tmp_path, monkeypatch):
+    import torch
+
+    from gaborscope_training.reproduction import explanations
+    from gaborscope_training.reproduction.network_results import network_results, pooled_crops
+
+    torch.set_num_threads(1)
+    monkeypatch.setattr(explanations, "IMAGES_A_CLASS", 1)
+    table = with_flips(paper_table(open_data(save_npz())))
+    crops = pooled_crops(table)
+    results = list(network_results(table, crops, True, folds=2, repeats=1, seed=0))
+    assert [result.method for result in results] == ["DNN", "CNN", "CAE+NN"]
+    assert results[1].evaluation.scores.auc > 0.6
+    contest = explanations.compare_explanations(table, crops, seed=0)
+    assert [*contest.trials] == ["Grad-CAM", "LIME", "SHAP", "EGF+EBM"]
+    assert all(trial.heat.shape == (132, 164) for each in contest.trials.values() for trial in each)
+    assert all(trial.share > 0.8 for trial in contest.trials["EGF+EBM"])
+    explanations.draw(contest, tmp_path / "maps.png")
+    assert (tmp_path / "maps.png").read_bytes().startswith(b"\x89PNG")
