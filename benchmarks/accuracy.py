@@ -16,35 +16,45 @@ from gaborscope_training.simulation.scene import Scene
 
 # Each lies outside the training ranges in several settings, and none was used to set anything.
 UNSEEN = {
-    "large and soft": Lab(
-        radius_x=(76, 80), aspect=(0.68, 0.75), blur=(1.4, 1.8), lump_size=(10, 14), peak=(2.8, 3.2)
+    "long and dense": Lab(
+        radius_x=(76, 79),
+        aspect=(0.62, 0.72),
+        peak=(2.8, 3.0),
+        lump_size=(10, 16),
+        noise=(0.1, 0.11),
     ),
-    "small with a halo": Lab(
-        radius_x=(47, 50), halo=(0.1, 0.16), bend=(1.5, 2.0), fringe_period=(6, 8), sech_share=0.7
+    "round and blurred": Lab(
+        radius_x=(48, 50), aspect=(0.98, 1.08), blur=(1.4, 1.7), halo=(0.1, 0.14), sech_share=0.6
     ),
-    "dim and fringed": Lab(
-        peak=(0.9, 1.2), fringes=(0.06, 0.09), lump_size=(2, 3), noise=(0.02, 0.06)
+    "dim and bent": Lab(
+        peak=(1.0, 1.2),
+        fringes=(0.06, 0.08),
+        lump_size=(2, 3),
+        bend=(-2.2, -1.5),
+        off_centre=(1, 2),
     ),
 }
 SHOTS = 1500
-SEED = 77
+# Vortices are too rare to measure their recall on those alone, so more are aimed at.
+MORE_VORTICES = 300
+SEED = 78
 
 
 def scene(lab: Lab, count: int, index: int) -> Scene:
     random = np.random.default_rng([SEED, count, index])
     kinds = random.choice([*KINDS], count, p=[*KINDS.values()])
-    return Scene.draw(kinds, (SEED, count, index, 1), lab)
+    return Scene.draw(kinds if index < SHOTS else ["vortex"], (SEED, count, index, 1), lab)
 
 
-def classes(lab: Lab) -> list[tuple[str, str, str]]:
+def classes(lab: Lab) -> np.ndarray:
     """Return SolDet's class and those of our two models, for masked crops as SolDet needs them."""
     solitons, paper, rows = load_model("solitons"), load_model("paper"), []
-    for index in range(SHOTS):
+    for index in range(SHOTS + MORE_VORTICES):
         drawn = scene(replace(lab, masked_share=1), 1, index)
         image = drawn.crop()
         theirs = peer.classify_crop(image, drawn.x + drawn.dips[0].position)
         rows.append((theirs, solitons.predict(image).label, paper.predict(image).label))
-    return rows
+    return np.array(rows)
 
 
 def counted_right(lab: Lab, count: int) -> float:
@@ -53,12 +63,13 @@ def counted_right(lab: Lab, count: int) -> float:
     return float(np.mean([answer.count == count for answer in answers]))
 
 
-def agreement(name: str, rows: list[tuple[str, str, str]]) -> None:
-    theirs, solitons, paper = np.array(rows).T
-    vortex, three = theirs == "vortex", theirs != "canted"
+def agreement(name: str, labs: list[np.ndarray]) -> None:
+    theirs, solitons, paper = np.vstack([rows[:SHOTS] for rows in labs]).T
+    vortices = np.vstack([rows[rows[:, 0] == "vortex"] for rows in labs])
+    three = theirs != "canted"
     print(
         f"{name}: solitons {np.mean(solitons == theirs):.1%}, vortex recall "
-        f"{np.mean(solitons[vortex] == 'vortex'):.1%} of {vortex.sum()}, "
+        f"{np.mean(vortices[:, 1] == 'vortex'):.1%} of {len(vortices)}, "
         f"paper {np.mean((paper == theirs)[three]):.1%}"
     )
 
@@ -67,8 +78,8 @@ if __name__ == "__main__":
     parallel = Parallel(-1)
     results = parallel(delayed(classes)(lab) for lab in UNSEEN.values())
     for name, rows in zip(UNSEEN, results, strict=True):
-        agreement(name, rows)
-    agreement("all", [row for rows in results for row in rows])
+        agreement(name, [rows])
+    agreement("all", results)
     fringes = {"fringes": (0.3, 0.3), "fringe_period": (8, 40)}
     for name, count, changes in [
         *((f"{count} excitations", count, {}) for count in range(4)),

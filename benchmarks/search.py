@@ -34,7 +34,8 @@ def by_opencv(image: np.ndarray, gabor: tuple) -> float:
 
 def timed(search: Callable[[], tuple], repeats: int = 1) -> tuple[tuple, float]:
     start = time.perf_counter()
-    best = [search() for _ in range(repeats)][0]
+    for _ in range(repeats):
+        best = search()
     return best, (time.perf_counter() - start) / repeats
 
 

@@ -27,7 +27,7 @@ from gaborscope.jit import compiled
 _NATIVE_X, _NATIVE_Y = (46.0, 82.0), (38.0, 69.0)
 _CENTRED = 4.0
 # NIST's classes are defined on shots as they are, so fainter fringes are removed only for counting.
-_INTRUSIVE_FRINGES = 0.15
+_INTRUSIVE_FRINGES = 0.2
 
 
 @dataclass(frozen=True)

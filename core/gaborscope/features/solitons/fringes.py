@@ -15,7 +15,7 @@ from gaborscope.features.solitons.planes import binned
 
 # Weaker fringes than this, in optical depth, can neither pass for an excitation nor hide one.
 _FAINTEST = 0.03
-_STRONG = 0.075
+_STRONG = 0.05
 _MOST_WAVES = 5
 
 # Wavenumbers up to the cells' limit. Every eighth is searched, then those around the best.
@@ -43,12 +43,12 @@ class Fringes(NamedTuple):
 def remove_fringes(residual: Plane, measured: Plane, rim: Plane) -> Fringes:
     """Subtract the strongest plane waves from the `measured` pixels of `residual`."""
     areas = _ROW_HALVES @ rim @ _COLUMN_HALVES + 1
-    area, strongest, levels = float(areas.sum()), 0.0, []
+    area, strongest, spectra = float(areas.sum()), 0.0, []
     for _ in range(_MOST_WAVES):
         sample = (residual - np.vdot(residual, rim) / area) * rim
-        cells = binned(sample, CELL).astype(np.float32)
-        levels.append(math.sqrt(2 * np.vdot(cells, cells) * CELL**2 / area) + 1e-9)
-        wave = _strongest_wave(cells, area)
+        cells = binned(sample, CELL).astype(np.float32) * np.float32(2 * CELL**2 / area)
+        spectra.append(np.abs(_COARSE_DOWN @ (cells @ _COARSE_ACROSS).view("c8")) * _SHORT_ENOUGH)
+        wave = _strongest_wave(cells, spectra[-1])
         if wave is None:
             break
         # A cell's mean weakens a fine wave, so its true amplitude comes from the pixels.
@@ -62,23 +62,29 @@ def remove_fringes(residual: Plane, measured: Plane, rim: Plane) -> Fringes:
         if abs(amplitude) < _FAINTEST or weakest < 0.25 * abs(amplitude) ** 2:
             break
         residual = residual - _real_outer(down * amplitude.conjugate(), across) * measured
-    before, after = levels[0], levels[-1]
-    if strongest < _STRONG and before < 2 * _STRONG:
+    if max(strongest, spectra[0].max()) < _STRONG:
         return Fringes(residual, strongest, 0.0)
+    before, after = _above_noise(spectra[0], area), _above_noise(spectra[-1], area)
     # Waves that explain the rim poorly may do no good at all in the core.
-    return Fringes(residual, strongest, after * min(max(4 * after / before, 0.9), before / after))
+    return Fringes(residual, strongest, min(after * (1 + 3 * after / before), 1.2 * before))
 
 
-def _strongest_wave(cells: Plane, area: float) -> tuple[int, int] | None:
+def _strongest_wave(cells: Plane, coarse: Plane) -> tuple[int, int] | None:
     """Return the indices of its wavenumbers down and across, unless it is too faint."""
-    coarse = np.abs(_COARSE_DOWN @ (cells @ _COARSE_ACROSS).view(np.complex64)) * _SHORT_ENOUGH
-    row, column = divmod(int(coarse.argmax()), coarse.shape[1])
-    if coarse[row, column] * 2 * CELL**2 / area < _FAINTEST * 0.65:
+    row, column = divmod(int(coarse.argmax()), len(coarse[0]))
+    if coarse[row, column] < _FAINTEST * 0.65:
         return None
     top, left = max((row - 1) * _STRIDE, 0), _ZERO + (column - 1) * _STRIDE
     fine = np.abs(_DOWN[top : top + 2 * _STRIDE] @ cells @ _ACROSS[left : left + 2 * _STRIDE].T)
     row, column = divmod(int(fine.argmax()), fine.shape[1])
     return top + row, left + column
+
+
+def _above_noise(spectrum: Plane, area: float) -> float:
+    """Return the amplitude of one wave with all the power that white noise does not explain."""
+    power = np.sort(spectrum, axis=None) ** 2
+    excess = float(power.mean() - power[len(power) // 2] / math.log(2))
+    return math.sqrt(max(excess, 1e-12) * area / 2) / CELL
 
 
 def _real_outer(down: Array, across: Array) -> Plane:
