@@ -47,7 +47,7 @@ def test_the_optional_columns_are_read(read):
     ("text", "advice"),
     [
         ("a.npy,x\n", "needs a header row"),
-        ("file,label\na.npy,x,y\n", "line 2 does not fit"),
+        ("file,label\na.npy,x,y\n", "line 2 has more cells"),
         ('file,label\na.npy,"x\nrun/b.npy,y\n', "close every quote"),
         ("file,label,angle\na.npy,x,steep\n", "line 2: `angle`"),
         ("file,label\n", "holds no images"),

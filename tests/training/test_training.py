@@ -110,7 +110,7 @@ def test_a_dask_cluster_gives_the_same_table_and_scores(gaborscope, save_npz, tm
     path, tables, scores = save_npz(), [], []
     loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, processes=False, **loopback
+        n_workers=1, threads_per_worker=2, processes=False, **loopback
     ) as cluster:
         for where in ([], ["--scheduler", cluster.scheduler_address]):
             gaborscope("tabularize", path, "--out", tmp_path / "table.csv", *where)

@@ -100,11 +100,13 @@ def _no_file() -> Array:
 def _degrees(text: str) -> float:
     # No angle has thousands, so a comma is a decimal one.
     try:
-        if math.isfinite(angle := float(text.replace(",", ".").removesuffix("°"))):
+        if math.isfinite(
+            angle := float(text.replace(",", ".").replace("−", "-").removesuffix("°"))
+        ):
             return angle
     except ValueError:
         pass
-    raise InvalidInputError(f"`angle` is a number of degrees, not {text[:40]!r}.")
+    raise InvalidInputError(f"`angle` is a number of degrees or empty, not {text[:40]!r}.")
 
 
 def _rows(path: Path) -> Iterator[tuple[int, Row]]:
@@ -126,16 +128,20 @@ def _rows(path: Path) -> Iterator[tuple[int, Row]]:
         )
     columns = _columns(header)
     for line, cells in lines:
-        if any(cells[len(header) :]) or any(
-            "\n" in cells[i] for i in columns.values() if i < len(cells)
-        ):
+        padded = cells + [""] * len(header)
+        row = {key: padded[index] for key, index in columns.items()}
+        if any(cells[len(header) :]):
             raise InvalidInputError(
-                f"{path.name}, line {line} does not fit the header. Put quotes around a cell that "
-                f"holds {delimiter!r}, and close every quote."
+                f"{path.name}, line {line} has more cells than the header. "
+                f"Put quotes around a cell that holds {delimiter!r}."
+            )
+        if any("\n" in cell for cell in row.values()):
+            raise InvalidInputError(
+                f"{path.name}, line {line} ends a cell that runs over several lines. "
+                "Remove the line break, and close every quote."
             )
         if any(cells) and cells != header:
-            padded = cells + [""] * len(header)
-            yield line, {key: padded[index] for key, index in columns.items()}
+            yield line, row
 
 
 def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
