@@ -57,6 +57,7 @@ def test_an_unknown_feature_is_refused_by_name():
     "fields",
     [
         {"size": (5000, 5000)},
+        {"size": (384, 384)},
         {"size": (0, 30)},
         {"finest_wavelength": float("nan")},
         {"white_level": 0},

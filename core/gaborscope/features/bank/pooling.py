@@ -92,7 +92,7 @@ def _share_of_texture(name: str, where: str, weights: Weights) -> Pooling:
         means = layer.mean_within(weights(layer))
         return _ratio(means, means[0])
 
-    words = f"the strength of {{}} against all texture of that scale{where}"
+    words = f"the relative strength of {{}}{where}"
     return Pooling(name, words, measure, weights)
 
 

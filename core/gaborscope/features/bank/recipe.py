@@ -1,5 +1,6 @@
 """Everything that decides a feature of the filter bank."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
@@ -13,6 +14,8 @@ from gaborscope.features.declaration import Feature
 SMALLEST_WORKING_SIDE = 24
 LARGEST_WORKING_SIDE = 384
 USUAL_SIDE = 128
+# Any more, and the largest colour shots would take over a second.
+MOST_WORKING_PIXELS = 200 * 200
 
 Side = Annotated[int, Field(ge=SMALLEST_WORKING_SIDE, le=LARGEST_WORKING_SIDE)]
 
@@ -35,6 +38,12 @@ class BankRecipe(BaseModel):
     finest_wavelength: float = Field(3.0, ge=2.5, le=12.0)
     white_level: float | None = Field(None, ge=1e-30, le=1e30)
     kept: tuple[str, ...] | None = Field(None, min_length=1, max_length=10_000)
+
+    @model_validator(mode="after")
+    def _is_quick_to_measure(self) -> Self:
+        if math.prod(self.working_size) > MOST_WORKING_PIXELS:
+            raise ValueError(f"`size` may hold at most {MOST_WORKING_PIXELS:,} pixels.")
+        return self
 
     @model_validator(mode="after")
     def _keeps_only_known_features(self) -> Self:
