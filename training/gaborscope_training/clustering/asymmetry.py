@@ -5,17 +5,16 @@ kinds are no separate islands either: they are the tails around a narrow peak of
 So a mixture is fitted, whose parts may differ in width.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.stats import chi2
 from sklearn.mixture import GaussianMixture
 
 from gaborscope.arrays import Floats, Indices
 from gaborscope.features.declaration import Feature
 
-# The peak's width is judged from this share of the shots, so it holds where most are asymmetric.
-PEAK_SHARE = 0.3
 # In widths of the peak. Beyond it, one wild fit counts for no more than a clear asymmetry.
 FURTHEST = 4.0
 # Without a floor under each part's variance, the peak itself would be cut into slices.
@@ -33,11 +32,22 @@ def asymmetry_columns(features: Sequence[Feature]) -> list[int]:
 def asymmetry_points(values: Floats) -> Floats:
     """Return each value's distance from the peak. A mirrored excitation is of the same kind."""
     distance = abs(values - np.median(values, axis=0))
-    width = np.quantile(distance, PEAK_SHARE, axis=0) / ndtri(0.5 + PEAK_SHARE / 2)
-    # Whole-pixel features can tie at the median, which would leave the peak no width.
-    width = np.maximum(width, 0.25 * distance.mean(axis=0) + 1e-12)
-    points: Floats = FURTHEST * np.tanh(distance / width / FURTHEST)
+    points: Floats = FURTHEST * np.tanh(distance / _peak_width(distance) / FURTHEST)
     return points
+
+
+def _peak_width(distance: Floats) -> Floats:
+    """Judge it from the most symmetric half of the shots, since the others may all be partials."""
+    rows, features = distance.shape
+    # Whole-pixel features can tie at the median, which would leave the peak no width.
+    narrowest = 0.1 * distance.mean(axis=0) + 1e-12
+    width: Floats = np.maximum(np.median(distance, axis=0), narrowest)
+    for _ in range(4):
+        inner = np.argsort(np.square(distance / width).sum(axis=1), kind="stable")[: rows // 2]
+        width = np.maximum(np.sqrt(np.square(distance[inner]).mean(axis=0)), narrowest)
+    # The inner half of a normal distribution has this share of the whole's variance.
+    inner_variance = 2 * float(chi2.cdf(chi2.median(features), features + 2))
+    return width / math.sqrt(inner_variance)
 
 
 def mixture_groups(points: Floats, counts: range) -> Indices:
