@@ -7,6 +7,7 @@ import typer
 
 from gaborscope.errors import GaborscopeError
 from gaborscope_cli import (
+    cluster,
     evaluate,
     explain,
     models,
@@ -34,6 +35,7 @@ app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(nist.nist)
 app.command()(reproduce.reproduce)
+app.command()(cluster.cluster)
 app.add_typer(models.app, name="models")
 
 
