@@ -1,6 +1,6 @@
 """Time `gaborscope train` against SolDet's fits on the same simulated images, and at ten times.
 
-Run `python benchmarks/training_speed.py`. It needs SolDet, psutil and 3 GB in the temporary folder.
+Run `python benchmarks/training_speed.py`. It needs Linux, SolDet, psutil and 3 GB of disk.
 """
 
 import os
@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 from peer import classify_crop
 
@@ -21,18 +22,22 @@ COUNT = sum(PAPER_SIZES.values())
 PEER_IMAGES = 300
 
 
-def train(data: Path) -> tuple[float, float, float]:
-    """Return the wall and CPU seconds and the peak megabytes of the command with its workers."""
+def train(data: Path) -> tuple[float, float, np.ndarray]:
+    """Return the wall and CPU seconds of the command with its workers, and their peak memory.
+
+    The proportional set size counts a library that they share once, and the resident one in each.
+    """
     command = [sys.executable, "-m", "gaborscope_cli", "train", data, "--name", data.stem]
     home = os.environ | {"GABORSCOPE_HOME": str(data.parent)}
-    start, peak, cpu = time.perf_counter(), 0, {}
+    start, peak, cpu = time.perf_counter(), np.zeros(2), {}
     training = psutil.Popen(command, env=home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while training.poll() is None:
         with suppress(psutil.Error):
             family = [training, *training.children(recursive=True)]
             cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
-            peak = max(peak, sum(process.memory_info().rss for process in family))
-        time.sleep(0.1)
+            memory = [process.memory_full_info() for process in family]
+            peak = np.maximum(peak, np.sum([(one.pss, one.rss) for one in memory], axis=0))
+        time.sleep(0.25)
     if training.returncode:
         sys.exit(f"`gaborscope train {data}` failed.")
     return time.perf_counter() - start, sum(cpu.values()), peak / 1e6
@@ -56,10 +61,10 @@ def main() -> None:
             data = Path(folder, f"times{times}.npz")
             sizes = {name: size * times for name, size in PAPER_SIZES.items()}
             save_npz(data, ((image, label) for image, label, _ in simulate(sizes)), COUNT * times)
-            wall, cpu, megabytes = train(data)
+            wall, cpu, (proportional, resident) = train(data)
             print(
                 f"train, {COUNT * times:,} images: {wall:.0f} s, {cpu:.0f} CPU s, "
-                f"{megabytes:.0f} MB in all processes",
+                f"{proportional:.0f} MB proportional, {resident:.0f} MB resident",
                 flush=True,
             )
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
 from gaborscope_cli.options import Angle
@@ -18,6 +18,8 @@ def tabularize(
     scheduler: Scheduler = None,
 ) -> None:
     """Write the features of every image to a table. Labels are optional."""
+    if out.resolve() == data.resolve():
+        raise BadParameter("The table would overwrite DATA. Give another --out.")
     from gaborscope.features.recipe import load_recipe
     from gaborscope_training.datasets.opening import open_data
     from gaborscope_training.exporting import export_features

@@ -66,6 +66,7 @@ def test_versions_with_different_recipes_are_compared(gaborscope, save_npz, no_r
     old = gaborscope("evaluate", path, "--model", "solitons").stdout
     accuracy = old.split("Accuracy")[1].split()[0]
     assert f"36 shots: solitons:1 {accuracy}, a:1" in printed.stdout
+    assert "a:1 can never answer canted" in printed.stdout
 
 
 def test_an_empty_log_is_explained(gaborscope):

@@ -53,6 +53,11 @@ def compare(evaluation: Evaluation, old: Model) -> list[Comparison]:
 
 def comparison_lines(comparisons: list[Comparison], old: Model, new: Model) -> Iterator[str]:
     before, after = f"{old.name}:{old.version}", f"{new.name}:{new.version}"
+    if lost := sorted(set(old.tables.names) - set(new.tables.names)):
+        yield (
+            f"Unlike {before}, {after} can never answer {' or '.join(lost)}. "
+            "Add images of every class, from DATA or with --simulated N."
+        )
     if not comparisons:
         yield f"{before} was trained on all of these shots, so the two cannot be compared on them."
         return

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from joblib import parallel_config
+from joblib.externals.loky import get_reusable_executor
 
 from gaborscope.errors import InvalidInputError
 
@@ -14,6 +15,8 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     if scheduler is None:
         with parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1):
             yield
+        # Idle workers would keep their memory while the report is drawn.
+        get_reusable_executor(reuse=True).shutdown()
         return
     try:
         from distributed import Client

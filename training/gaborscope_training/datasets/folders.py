@@ -21,10 +21,16 @@ def read_folder(folder: Path) -> DataSet:
     is_split = tops <= PART_SPELLINGS.keys()
     samples = []
     for path, load in _shots(folder, files):
-        folders = list(path.parent.parts)
+        name = printable(path.as_posix())
+        *folders, _ = name.split("/")
         part = PART_SPELLINGS[folders.pop(0).lower()] if is_split and folders else ""
-        samples.append(Sample(path.as_posix(), load, folders[0] if folders else "", part=part))
-    return DataSet(folder.resolve().name, samples, is_marked_simulated(folder))
+        samples.append(Sample(name, load, folders[0] if folders else "", part=part))
+    return DataSet(printable(folder.resolve().name), samples, is_marked_simulated(folder))
+
+
+def printable(file_name: str) -> str:
+    """A name that is not in UTF-8, as from an old zip, could not be written to a report."""
+    return file_name.encode("utf-8", "backslashreplace").decode()
 
 
 def is_marked_simulated(folder: Path) -> bool:
