@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from gaborscope.errors import NotFoundError
-from gaborscope.features.bank.measure import bank_values, evidence_box, evidence_map, working_image
+from gaborscope.features.bank.measure import bank_values, evidence_box, evidence_maps, working_image
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.images.shot import Shot
 
@@ -143,8 +143,8 @@ def test_the_evidence_lies_where_the_pattern_is():
     distraction = np.cos(2 * np.pi * Y / 6) * spot(16, 48, 5, 5)
     image = working_image(Shot.of(2 + stripes + distraction), GREY)
 
-    evidence = evidence_map(image, GREY, "fine_vertical_mean")
-    box = evidence_box(image, GREY, "fine_vertical_mean")
+    evidence = evidence_maps(image, GREY, ["fine_vertical_mean"])[0]
+    box = evidence_box(evidence)
 
     assert np.unravel_index(evidence.argmax(), evidence.shape) == pytest.approx((16, 48), abs=2)
     assert 0.5 < box.left < 0.75 < box.right
@@ -152,14 +152,16 @@ def test_the_evidence_lies_where_the_pattern_is():
 
 
 def test_the_evidence_for_a_place_stays_in_that_place():
-    evidence = evidence_map(working_image(Shot.of(PICTURE), GREY), GREY, "fine_texture_lower_left")
+    evidence = evidence_maps(
+        working_image(Shot.of(PICTURE), GREY), GREY, ["fine_texture_lower_left"]
+    )[0]
     assert evidence[32:, :32].sum() > 0.8 * evidence.sum()
 
 
 def test_a_blank_image_has_no_evidence():
-    assert not evidence_map(np.zeros((64, 64), np.float32), GREY, "fine_edges_peak").any()
+    assert not evidence_maps(np.zeros((64, 64), np.float32), GREY, ["fine_edges_peak"])[0].any()
 
 
 def test_evidence_for_an_unknown_feature_is_refused():
     with pytest.raises(NotFoundError, match="nothing"):
-        evidence_map(np.zeros((64, 64), np.float32), GREY, "nothing")
+        evidence_maps(np.zeros((64, 64), np.float32), GREY, ["nothing"])[0]

@@ -12,6 +12,7 @@ from gaborscope_training.datasets.samples import DataSet
 from gaborscope_training.simulation.dips import KINDS
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.labelled import PAPER_SIZES, class_sizes, simulate
+from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.summary import as_text
 from gaborscope_training.training import train
 from gaborscope_training.workers import workers
@@ -40,9 +41,13 @@ def rebuild_model(name: str) -> None:
 def rebuild_samples() -> None:
     lab = Lab(lumps=(0.03, 0.04), noise=(0.03, 0.04), odd_share=0.0, masked_share=0.0)
     for kind in KINDS:
-        # The deepest of a few, so that it is plain to the eye.
-        image, _, _ = max(simulate({kind: 8}, SEED, lab), key=lambda shot: shot[2].dips[0].depth)
+        image, _, _ = max(simulate({kind: 20}, SEED, lab), key=lambda shot: _plainness(shot[2]))
         np.save(SAMPLES / f"{kind}.npy", image.astype(np.float16))
+
+
+def _plainness(scene: Scene) -> float:
+    """A deep dip near the middle is the plainest to the eye."""
+    return min(scene.dips[0].depth, 0.45) - abs(scene.dips[0].position) / 100
 
 
 if __name__ == "__main__":

@@ -14,6 +14,9 @@ from gaborscope_training.selection import BANK_BOOSTING, select_columns
 
 # With its pairs, a class then has about as many terms as a person will read.
 MOST_FEATURES = 50
+# Features chosen from thousands fit their own rows too well. Scaling the log-odds by this made
+# held-out probabilities truer on each of three real sets, and changes no class.
+_TRUST_IN_CHOSEN = 0.7
 
 # Fine bins put a threshold within a rare class. The large steps cost no accuracy on these tables.
 BOOSTING: dict[str, Any] = {
@@ -41,6 +44,8 @@ def _fit_class(values: Floats, labels: Array, name: str, seed: int) -> ClassTabl
     wide = values.shape[1] > MOST_FEATURES
     columns = select_columns(values, target, MOST_FEATURES) if wide else np.arange(values.shape[1])
     booster = fit_booster(values[:, columns], target, BANK_BOOSTING if wide else BOOSTING, seed)
+    if wide:
+        _scale(booster, _TRUST_IN_CHOSEN)
     return class_table(name, booster, columns, values, target)
 
 
@@ -50,6 +55,12 @@ def fit_booster(values: Floats, target: Array, settings: dict[str, Any], seed: i
     )
     with warnings.catch_warnings(action="ignore"):
         return booster.fit(values, target)
+
+
+def _scale(booster: Any, factor: float) -> None:
+    booster.intercept_ *= factor
+    for index in range(len(booster.term_scores_)):
+        booster.scale(index, factor)
 
 
 def class_table(

@@ -64,13 +64,14 @@ class Explainer:
 
 def _add_boxes(deciding_terms: list[dict[str, Any]], reading: Reading, recipe: BankRecipe) -> None:
     # The bank needs scipy's FFT, which a service for solitons should not wait for.
-    from gaborscope.features.bank.measure import Box, evidence_box
+    from gaborscope.features.bank.measure import Box, evidence_box, evidence_maps
 
     assert reading.image is not None
     rows, columns = reading.shape
     boxes = {}
-    for name in {span["feature"] for term in deciding_terms for span in term["ranges"]}:
-        sides = np.multiply(evidence_box(reading.image, recipe, name), (columns, rows) * 2)
+    names = [*{span["feature"] for term in deciding_terms for span in term["ranges"]}]
+    for name, evidence in zip(names, evidence_maps(reading.image, recipe, names), strict=True):
+        sides = np.multiply(evidence_box(evidence), (columns, rows) * 2)
         boxes[name] = {"feature": name} | dict(zip(Box._fields, sides, strict=True))
     for term in deciding_terms:
         term["boxes"] = [boxes[span["feature"]] for span in term["ranges"]]

@@ -8,10 +8,10 @@ import numpy as np
 from gaborscope.arrays import Floats
 from gaborscope.model.artifact import Artifact
 
-# The root mean square distance outside the training range, in units of that range.
-_TOO_FAR = 0.25
-# So that one feature alone cannot outweigh many that are all in range.
-_FURTHEST = 3.0
+# The distance outside the training ranges, with each feature in units of its own range.
+_TOO_FAR = 1.0
+# Fewer training images than this show too little of each range, so more room is allowed.
+_ENOUGH_IMAGES = 300
 
 
 class Familiarity:
@@ -19,13 +19,15 @@ class Familiarity:
         self._features = artifact.recipe.features
         self._lowest, self._highest = artifact.percentiles[0], artifact.percentiles[-1]
         self._middle = (self._lowest + self._highest) / 2
-        self._range = np.maximum(self._highest - self._lowest, 1e-9)
+        # A feature that never varied has no range to measure a distance in.
+        self._range = np.where(self._highest > self._lowest, self._highest - self._lowest, np.inf)
+        images = max(sum(artifact.card.classes.values()), 1)
+        self._allowed = _TOO_FAR**2 * max(_ENOUGH_IMAGES / images, 1)
 
     def doubt(self, row: Floats) -> str:
         """Return why a row of features is unfamiliar, or nothing if it is not."""
         beyond = np.maximum(np.abs(row - self._middle) / self._range - 0.5, 0)
-        capped = np.minimum(beyond, _FURTHEST)
-        if capped @ capped <= _TOO_FAR**2 * len(row):
+        if beyond @ beyond <= self._allowed:
             return ""
         worst = int(beyond.argmax())
         feature = self._features[worst]

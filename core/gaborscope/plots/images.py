@@ -38,11 +38,11 @@ def evidence_plot(
 
     def draw(axes: "Axes") -> None:
         # The bank needs scipy's FFT, which a service for solitons should not wait for.
-        from gaborscope.features.bank.measure import evidence_map
+        from gaborscope.features.bank.measure import evidence_maps
 
         colours = 0.75 * image_colours(image)
         for line, (box, glow) in enumerate(zip(term.boxes, _GLOWS, strict=False)):
-            strength = 0.75 * evidence_map(image, recipe, box.feature)[..., np.newaxis] ** 2
+            strength = 0.75 * evidence_maps(image, recipe, [box.feature])[0][..., np.newaxis] ** 2
             colours += strength * (255 * np.array(glow) - colours)
             corners = [box.left, box.right, box.right, box.left], [box.top] * 2 + [box.bottom] * 2
             axes.fill(*corners, fill=False, edgecolor=glow, lw=1.3)

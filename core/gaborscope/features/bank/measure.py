@@ -1,5 +1,6 @@
 """Measuring the bank's features on an image, and showing where each comes from."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,25 +54,27 @@ def bank_values(image: Plane, recipe: BankRecipe) -> Floats:
     return values
 
 
-def evidence_map(image: Plane, recipe: BankRecipe, feature_name: str) -> Plane:
-    """Return where a feature comes from, from 0 to 1, for each pixel of the working image.
+def evidence_maps(image: Plane, recipe: BankRecipe, feature_names: Sequence[str]) -> list[Plane]:
+    """Return where each feature comes from, from 0 to 1, for each pixel of the working image.
 
     This is the strength of the feature's pattern, times the weight that its pooling gives there.
     """
-    source = recipe.catalogue.sources.get(feature_name)
-    if source is None:
-        raise NotFoundError(f"The recipe `{recipe.name}` has no feature named {feature_name}.")
-    layer = _layers(image, recipe)[source.layer]
-    cells = (layer.maps * source.pooling.weights(layer))[source.pattern]
-    evidence = blurred(cells.reshape(layer.grid.shape), 1.0, recipe.working_size).clip(min=0)
-    evidence /= evidence.max() or 1
-    return evidence
+    layers, maps = _layers(image, recipe), []
+    for name in feature_names:
+        source = recipe.catalogue.sources.get(name)
+        if source is None:
+            raise NotFoundError(f"The recipe `{recipe.name}` has no feature named {name}.")
+        layer = layers[source.layer]
+        cells = (layer.maps * source.pooling.weights(layer))[source.pattern]
+        evidence = blurred(cells.reshape(layer.grid.shape), 1.0, recipe.working_size).clip(min=0)
+        maps.append(evidence / (evidence.max() or 1))
+    return maps
 
 
-def evidence_box(image: Plane, recipe: BankRecipe, feature_name: str) -> Box:
-    """Return the rectangle that leaves a tenth of a feature's evidence beyond each of its sides."""
-    evidence = evidence_map(image, recipe, feature_name).astype(np.float64) + 1e-9
-    (left, right), (top, bottom) = (_middle_span(evidence.sum(axis)) for axis in (0, 1))
+def evidence_box(evidence: Plane) -> Box:
+    """Return the rectangle that leaves a tenth of the evidence beyond each of its sides."""
+    weights = evidence.astype(np.float64) + 1e-9
+    (left, right), (top, bottom) = (_middle_span(weights.sum(axis)) for axis in (0, 1))
     return Box(left, top, right, bottom)
 
 
