@@ -5,6 +5,7 @@ python benchmarks/log_speed.py [ROWS]
 The rows that fill the logs have no images: a million of those would take 45 GB.
 """
 
+import os
 import sys
 import tempfile
 from contextlib import closing
@@ -53,6 +54,7 @@ def main(rows: int = 1_000_000) -> None:
     with tempfile.TemporaryDirectory() as short, tempfile.TemporaryDirectory() as long:
         fill(Path(short), 1000)
         fill(Path(long), rows)
+        os.sync()  # or the disk would still be busy with those
         with (
             serving(GABORSCOPE_HOME=short) as first,
             serving(GABORSCOPE_HOME=long) as second,
@@ -67,11 +69,15 @@ def main(rows: int = 1_000_000) -> None:
 
 def _time_logging(callers: tuple[Caller, ...]) -> None:
     paths = "/predict", "/predict?log=false"
-    times = [
-        [caller.milliseconds("POST", path, CROP) for caller in callers for path in paths]
-        for _ in range(2000)
-    ]
-    short, short_bare, long, long_bare = map(median, zip(*times, strict=True))
+    # The write-ahead file grows during the first thousand shots, and is reused after that.
+    for caller in callers * 1000:
+        caller.predict()
+    times = {(caller, path): [] for caller in callers for path in paths}
+    # Turns are long, because the first request after a change of server finds the caches cold.
+    for _ in range(40):
+        for (caller, path), taken in times.items():
+            taken += [caller.milliseconds("POST", path, CROP) for _ in range(40)]
+    short, short_bare, long, long_bare = map(median, times.values())
     _print(paths[0], short, long)
     _print(paths[1], short_bare, long_bare)
     print(f"{'logging adds':<45}{short / short_bare - 1:10.0%}{long / long_bare - 1:10.0%}")
