@@ -6,6 +6,7 @@ The rows that fill the logs have no images: a million of those would take 45 GB.
 """
 
 import os
+import random
 import sys
 import tempfile
 from contextlib import closing
@@ -73,10 +74,11 @@ def _time_logging(callers: tuple[Caller, ...]) -> None:
     for caller in callers * 1000:
         caller.predict()
     times = {(caller, path): [] for caller in callers for path in paths}
-    # Turns are long, because the first request after a change of server finds the caches cold.
-    for _ in range(40):
-        for (caller, path), taken in times.items():
-            taken += [caller.milliseconds("POST", path, CROP) for _ in range(40)]
+    # Turns are long and shuffled, because whichever follows a change of server starts cold.
+    turns = [*times] * 25
+    random.Random(0).shuffle(turns)
+    for caller, path in turns:
+        times[caller, path] += [caller.milliseconds("POST", path, CROP) for _ in range(100)]
     short, short_bare, long, long_bare = map(median, times.values())
     _print(paths[0], short, long)
     _print(paths[1], short_bare, long_bare)
