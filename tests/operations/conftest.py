@@ -5,7 +5,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from gaborscope.model.store import Store
-from gaborscope.model.tables import Tables
+from gaborscope.model.tables import ClassTable, Tables
 from gaborscope_service.app import create_app
 from gaborscope_service.settings import ServiceSettings
 
@@ -34,8 +34,10 @@ def add_version(store):
 
     def add(label):
         artifact = store.get("solitons:1").artifact
+        term = artifact.tables.terms[0]
+        flat = replace(term, scores=0 * term.scores)
         classes = [
-            replace(table, intercept=100.0 if table.name == label else -100.0)
+            ClassTable(table.name, 5.0 if table.name == label else -5.0, (flat,))
             for table in artifact.tables.classes
         ]
         model = store.add("solitons", replace(artifact, tables=Tables(classes)))
