@@ -56,3 +56,21 @@ def test_an_arbitrary_array_gets_a_status_and_no_class(values):
     answer = load_model().explain(values)
     assert answer.label == ""
     assert np.isfinite([*answer.features.values()]).all()
+
+
+ROW, COLUMN = np.mgrid[:132, :164]
+SMOOTH_CLOUD = 2 * np.maximum(1 - ((COLUMN - 82) / 66) ** 2 - ((ROW - 66) / 56) ** 2, 0) ** 1.5
+
+
+@pytest.mark.parametrize("healing_length", [2, 4, 6])
+@pytest.mark.parametrize("column", [60, 82])
+def test_a_textbook_black_soliton_is_longitudinal(healing_length, column):
+    answer = load_model().predict(SMOOTH_CLOUD * np.tanh((COLUMN - column) / healing_length) ** 2)
+    assert answer.label == "longitudinal"
+    assert answer.excitations[0].x == pytest.approx(column, abs=1.5)
+
+
+@pytest.mark.parametrize("size", [3, 5, 8])
+def test_a_round_hole_is_no_soliton(size):
+    hole = np.exp(-((COLUMN - 90) ** 2 + (ROW - 60) ** 2) / (2 * size**2))
+    assert load_model().predict(SMOOTH_CLOUD * (1 - hole)).status == "no_excitation"

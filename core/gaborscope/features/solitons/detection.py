@@ -21,7 +21,9 @@ _SIGNIFICANT, _UNMISTAKABLE = 5.0, 8.0
 _SHALLOWEST = 0.085
 # In units of the fringes that could not be removed.
 _BEYOND_FRINGES = 1.9
-_WIDTHS = (1.6, 10.0)
+# In units of what is as deep from every side.
+_BEYOND_SPOTS = 1.75
+_WIDTHS = (1.3, 15.0)
 # An excitation trails ripples, so a neighbour must be both apart and comparably deep.
 _APART, _RIPPLE, _RIPPLE_REACH = 12, 0.6, 20.0
 _MOST_CANDIDATES = 12
@@ -55,6 +57,8 @@ def find_excitations(
         if not found and not _stands_out(dips[part] / by_chance[part], place, needed[part]):
             break
         needed[:, max(place - _APART, 0) : place + _APART + 1] = math.inf
+        if not found and dips[part, place] < _BEYOND_SPOTS * stripes.spot * inside[place] ** 0.75:
+            continue
         planes = cleaned[_ROWS[part]], crop.density[_ROWS[part]]
         if _outlasts_cloud(*planes, crop.measured[_ROWS[part]], place, _FILTER[place]):
             continue

@@ -53,13 +53,14 @@ def _snapped(angle: float, tolerance: float) -> float:
 
 
 def _elongation(cloud: Cloud) -> float:
+    """A stripe or a fringe alone can stretch the fit by 3%, so only what is beyond that counts."""
     long, short = cloud.radii
-    return max(math.log(long / short), 1e-6)
+    return max(math.log(long / short) - 0.03, 1e-6)
 
 
 def _axis_doubt(cloud: Cloud, stripes: Stripes) -> float:
     """Return the standard error of the cloud's axis in degrees, as simulated clouds show it."""
-    return 22 * stripes.lumpiness / _elongation(cloud)
+    return 19 * stripes.lumpiness / _elongation(cloud)
 
 
 def _is_framed_upright(cloud: Cloud, shape: tuple[int, int]) -> bool:

@@ -22,6 +22,7 @@ _DIP_WIDTH = 4.0
 _ANGLES = np.arange(-84.0, 91.0, 6.0)
 # A stripe nearly always crosses one of the cloud's axes, so others must be clearly stronger.
 _PREFERENCE = np.array([1.0 if abs(wrapped(angle, 90)) < 10 else 0.85 for angle in _ANGLES])
+_CENTRAL = slice(14, -14)
 _BIN, _BINS, _TAPS = 2.0, 128, 8
 
 
@@ -49,7 +50,8 @@ class Stripes:
     """`angle` crosses the strongest stripe, in the crop's own pixels.
 
     `rim` is the dip that every direction shows at each of OFFSETS, as a thermal halo leaves it.
-    `roughness` is the scatter of the dips through the centre.
+    `roughness` is the scatter of the dips through the centre. `spot` is the deepest dip that most
+    directions meet: a speck of dust or a round hole is as deep from every side.
     """
 
     def __init__(self, crop: Crop) -> None:
@@ -57,8 +59,12 @@ class Stripes:
         self._ellipse = tuple(crop.ellipse)
         dips = self._dips(_ANGLES)
         self.rim: Floats = np.sort(dips, axis=0)[len(dips) // 2]
+        central = dips[:, _CENTRAL].max(axis=1)
         dips = (dips - self.rim) * _WEIGHTS
-        self.angle = float(_ANGLES[(dips.max(axis=1) * _PREFERENCE).argmax()])
+        deepest = dips.max(axis=1)
+        self.angle = float(_ANGLES[(deepest * _PREFERENCE).argmax()])
+        # A spot near the centre is at one offset from every side, so it is also in `rim`.
+        self.spot: float = sorted(np.maximum(deepest, central).tolist())[len(dips) // 2]
         squares = np.sort((dips * dips).sum(axis=1))
         self.roughness = math.sqrt(squares[len(squares) // 2] / len(OFFSETS))
 
