@@ -30,6 +30,8 @@ BOOSTING: dict[str, Any] = {
     "smoothing_rounds": 3,
     "interaction_smoothing_rounds": 3,
     "max_rounds": 1000,
+    # Where the classes separate, one Newton step could otherwise add thousands to a score.
+    "max_delta_step": 2.0,
 }
 
 
