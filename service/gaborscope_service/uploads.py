@@ -68,7 +68,7 @@ class Upload:
         return self._shot(self._read(first, PixelBudget(self.settings.max_pixels)))
 
     def batch(self) -> Iterator[Shot | GaborscopeError]:
-        """Yield each shot, or why it cannot be read. Only one file is decoded at a time."""
+        """Return each shot, or why it cannot be read. Only one file is decoded at a time."""
         groups, budget = self._grouped(), PixelBudget(self.settings.max_pixels)
         stack = _as_stack(self._read(groups[0], budget)) if len(groups) == 1 else None
         count = len(groups if stack is None else stack)
@@ -77,15 +77,17 @@ class Upload:
                 f"The batch has {count} shots, and the limit is {self.settings.max_batch}. "
                 "Send fewer at a time, or raise GABORSCOPE_MAX_BATCH."
             )
-        for index in range(count):
-            try:
-                yield self._shot(
-                    self._read(groups[index], budget) if stack is None else stack[index]
-                )
-            except TooLargeError:
-                raise
-            except GaborscopeError as error:
-                yield error
+        if stack is None:
+            return (self._shot_or_fault(parts, budget) for parts in groups)
+        return map(self._shot, stack)
+
+    def _shot_or_fault(self, parts: list[Part], budget: PixelBudget) -> Shot | GaborscopeError:
+        try:
+            return self._shot(self._read(parts, budget))
+        except TooLargeError:
+            raise
+        except GaborscopeError as error:
+            return error
 
     def _grouped(self) -> list[list[Part]]:
         """Return the parts of each shot: one image, or the n-th part of each frame's name."""

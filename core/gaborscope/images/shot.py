@@ -54,7 +54,9 @@ class Shot:
         cls, image: ArrayLike, angle: float | None = None, saturation_counts: float | None = None
     ) -> Self:
         """Take a 2-D array as one image, and two or three on the first or last axis as frames."""
-        values = _numbers(image).squeeze()
+        values = _numbers(image)
+        if values.ndim > 2:
+            values = values.squeeze()
         if values.ndim < 2:
             raise UnreadableImageError(
                 f"An image needs rows and columns, but this array has the shape {values.shape}."

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from gaborscope.features.status import Status
 
@@ -26,6 +26,11 @@ _CONDITIONS = {
 # From the most selective to the least.
 _INDEXED = ("shot", "corrected", "label", "status", "model")
 
+Moment = Annotated[
+    datetime,
+    WithJsonSchema({"anyOf": [{"type": "string", "format": "date-time"}, {"type": "number"}]}),
+]
+
 
 class ShotFilter(BaseModel):
     """A shot must meet every condition that is given."""
@@ -36,8 +41,8 @@ class ShotFilter(BaseModel):
     label: str | None = Field(None, max_length=500, description="The label that the model gave.")
     shot: str | None = Field(None, max_length=500, description="The caller's own id.")
     corrected: bool | None = Field(None, description="Whether a person has labelled the shot.")
-    since: datetime | None = Field(None, description="ISO 8601. UTC unless it has an offset.")
-    until: datetime | None = None
+    since: Moment | None = Field(None, description="ISO 8601 (UTC by default), or Unix seconds.")
+    until: Moment | None = None
     after: ShotId | None = Field(None, description="Only shots newer than this id, for polling.")
     before: ShotId | None = Field(
         None, description="Only shots that follow this id in the order: the last page's `next`."

@@ -91,7 +91,7 @@ def _is_credible(cloud: Cloud, survey: _Survey, shape: tuple[int, int]) -> bool:
 
 def _survey(samples: Floats) -> _Survey:
     # A few hundred samples give the levels. An odd stride does not keep to a few columns.
-    ranked = np.sort(samples.ravel()[:: samples.size // 600 | 1])
+    ranked = np.sort(samples.ravel()[:: samples.size // 400 | 1])
     ranked = ranked[ranked.searchsorted(-math.inf, "right") : ranked.searchsorted(math.inf)]
     if len(ranked) < 16:
         raise FailedShot(

@@ -82,8 +82,10 @@ def _strongest_wave(cells: Plane, coarse: Plane) -> tuple[int, int] | None:
 
 def _above_noise(spectrum: Plane, area: float) -> float:
     """Return the amplitude of one wave with all the power that white noise does not explain."""
-    power = np.sort(spectrum, axis=None) ** 2
-    excess = float(power.mean() - power[len(power) // 2] / math.log(2))
+    sample = np.sort(spectrum[::3, ::3], axis=None)
+    excess = np.vdot(spectrum, spectrum) / spectrum.size - sample[len(sample) // 2] ** 2 / math.log(
+        2
+    )
     return math.sqrt(max(excess, 1e-12) * area / 2) / CELL
 
 

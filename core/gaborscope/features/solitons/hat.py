@@ -94,7 +94,7 @@ def fit_hat(profile: Floats, start: float) -> Hat:
         (0.0, -SKEW_BOUND, SKEW_BOUND),
         (0.0, -math.inf, math.inf),
     )
-    best, _ = least_squares.fit(least_squares.HAT, np.array(table), _POINTS, profile, 1e-7)
+    best, _ = least_squares.fit(least_squares.HAT, np.array(table), _POINTS, profile, 1e-6)
     return Hat(*best.tolist())
 
 
@@ -106,4 +106,4 @@ def _less_cloud(sums: Floats) -> Floats:
         (66.0, 8.0, COLUMNS),
         (edge, -math.inf, math.inf),
     )
-    return least_squares.fit(least_squares.PROFILE, np.array(table), _POINTS, sums, 1e-7)[1]
+    return least_squares.fit(least_squares.PROFILE, np.array(table), _POINTS, sums, 1e-6)[1]

@@ -28,7 +28,6 @@ NORMALISATION = 0.75
 
 # The dip is looked for this far from where the excitation was counted.
 _NEAR = 7
-_HALF_WINDOW = _NEAR + 13
 # Periods long enough that no filter wraps around, and bands wide enough for the smallest.
 _PERIOD_Y, _PERIOD_X = 256, 208
 _KY = 2 * math.pi / _PERIOD_Y * np.arange(-16, 17)
@@ -61,10 +60,10 @@ class Response:
 
 
 class _Basis(NamedTuple):
-    rows: Plane
-    columns: Plane
+    rows: Array
+    columns: Array
+    rows_back: Array
     columns_back: Array
-    gains_y: Array
     gains_x: Array
     powers_y: Array
     powers_x: Array
@@ -85,9 +84,9 @@ def _basis() -> _Basis:
     gains_y, gains_x = (
         np.where(abs(g) < 1e-6, 0, g).astype(np.float32) for g in (gains_y, gains_x)
     )
-    return _Basis(
-        rows, waves.view(np.float32), waves.conj(), gains_y, gains_x, gains_y**2, gains_x.T**2
-    )
+    rows_back = rows.T * gains_y[:, np.newaxis]
+    matrices = rows, waves.view("f4"), rows_back, waves.conj().T, gains_x, gains_y**2, gains_x.T**2
+    return _Basis(*map(np.ascontiguousarray, matrices))
 
 
 def quad_transform(residual: Plane, near_column: float, search: Search) -> Response:
@@ -99,11 +98,12 @@ def quad_transform(residual: Plane, near_column: float, search: Search) -> Respo
     sigma_x, wavenumber = divmod(across, len(WAVENUMBERS))
     best = Filter(float(SIGMAS_X[sigma_x]), float(SIGMAS_Y[along]), float(WAVENUMBERS[wavenumber]))
 
-    first = min(max(round(near_column) - _HALF_WINDOW, 0), COLUMNS - 2 * _HALF_WINDOW - 1)
-    back = basis.columns_back[first : first + 2 * _HALF_WINDOW + 1] * basis.gains_x[across]
-    lines = (spectrum @ back.T).view(np.float32)
-    response = ((basis.rows.T * basis.gains_y[along]) @ lines).view(np.complex64)
-    edge = _HALF_WINDOW - _NEAR
+    edge = round(best.sigma_x)
+    reach = _NEAR + edge
+    first = min(max(round(near_column) - reach, 0), COLUMNS - 2 * reach - 1)
+    back = basis.columns_back[:, first : first + 2 * reach + 1]
+    lines = ((spectrum * basis.gains_x[across]) @ back).view(np.float32)
+    response = (basis.rows_back[along] @ lines).view(np.complex64)
     y, x = divmod(int(response.real[:, edge:-edge].argmin()), 2 * _NEAR + 1)
     quadrants = quadrant_norms(np.abs(response) ** 2, x + edge, y, best)
     return Response(best, first + edge + x, y, quadrants)
