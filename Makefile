@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install serve test check lock
+.PHONY: install serve test check lock models benchmark
 
 install: .venv/installed
 
@@ -9,6 +9,7 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements/dev.txt -e .
+	$(BIN)/python -c "from gaborscope_service.app import warm_up; warm_up()"
 	touch $@
 
 serve: install
@@ -31,3 +32,8 @@ lock:
 
 models: install
 	$(BIN)/python -m gaborscope_training.bundled
+
+benchmark: install
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --group benchmark
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps soldet==1.0.0
+	$(BIN)/python benchmarks/speed.py

@@ -14,7 +14,7 @@ from gaborscope_training.simulation.dips import KINDS
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.scene import Scene
 
-# Each lies outside the training ranges in several settings, and none was used to set anything.
+# Each lies outside the training ranges in several settings.
 UNSEEN = {
     "long and dense": Lab(
         radius_x=(76, 79),
@@ -37,7 +37,7 @@ UNSEEN = {
 SHOTS = 1500
 # Vortices are too rare to measure their recall on those alone, so more are aimed at.
 MORE_VORTICES = 300
-SEED = 78
+SEED = 79
 
 
 def scene(lab: Lab, count: int, index: int) -> Scene:

@@ -7,7 +7,7 @@ from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError, InvalidInputError
 from gaborscope.features.reading import Reading
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.files import files_in, grouped_frames
+from gaborscope.images.files import files_in, grouped_frames, printable
 from gaborscope.images.reading import read_image, stack_frames
 from gaborscope.images.shot import Shot, is_stack
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
@@ -56,8 +56,7 @@ def _read(path: Path, frames: dict[str, Path], select: str | None, budget: Pixel
 
 def _named(model: Model, reading: Reading, name: str | Path) -> Prediction:
     prediction = model.prediction(reading)
-    # A file's name need not be valid text, and JSON must be.
-    prediction.shot = str(name).encode(errors="backslashreplace").decode()
+    prediction.shot = printable(str(name))
     return prediction
 
 

@@ -1,5 +1,6 @@
 """The application."""
 
+import gc
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -31,6 +32,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
         with threadpool_limits(1):
             warm_up()
             service.open()
+            _settle_memory()
             yield
         service.close()
 
@@ -62,6 +64,13 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
     return app
 
 
+def _settle_memory() -> None:
+    # A full collection of the libraries' own objects would hold a shot up for tens of milliseconds.
+    gc.freeze()
+    # glibc keeps twice the largest block yet freed. Else each frame's pages are faulted in anew.
+    bytes(30 * 2**20)
+
+
 def _describe_token(app: FastAPI) -> None:
     """Add the bearer scheme by hand: as a dependency it would cost time in every request."""
     generate = app.openapi
@@ -80,5 +89,7 @@ def _describe_token(app: FastAPI) -> None:
 def warm_up() -> None:
     """Load the compiled loops now, so that the first shot is as quick as any other."""
     sample = read_image(SAMPLES / "longitudinal.npy")
-    load_model(f"{DEFAULT_MODEL}:1").explain(sample)
+    model = load_model(f"{DEFAULT_MODEL}:1")
+    for angle in None, 1.0:  # a turned shot takes one loop more
+        model.explain(sample, angle)
     pack_image(sample.astype("float32"))

@@ -42,7 +42,7 @@ def test_the_quadrant_norms_are_those_of_direct_convolution():
     response = found.response
     direct = direct_response(found.crop.residual * found.crop.inside, *response.filter, "same")
     assert direct.real[response.y, response.x] == pytest.approx(direct.real.min(), rel=1e-3)
-    expected = quads.quadrant_norms(np.abs(direct) ** 2, response.x, response.y, response.filter)
+    expected = quads.quadrant_norms(direct, response.x, response.y, response.filter)
     assert response.quadrants == pytest.approx(expected, rel=2e-3)
 
 

@@ -37,3 +37,8 @@ def grouped_frames(files: Iterable[Path]) -> Iterator[tuple[Path, dict[str, Path
     for path in files:
         if path in whole or path not in taken:
             yield path, whole.get(path, {})
+
+
+def printable(file_name: str) -> str:
+    """A name that is not in UTF-8, as from an old zip, could not be written to JSON or a report."""
+    return file_name.encode("utf-8", "backslashreplace").decode()

@@ -1,6 +1,7 @@
 """The child process of `isolation`: it decodes files under limits on time and memory."""
 
 import faulthandler
+import logging
 import os
 import pkgutil
 import sys
@@ -91,6 +92,7 @@ def _serve(job: Job, data: bytes, replies: IO[bytes]) -> None:
 
 
 def main() -> None:
+    logging.disable()  # decoders log every oddity of a file, and the reply says what matters
     # Replies get a descriptor of their own, so that nothing a library prints can garble them.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 from gaborscope.arrays import Plane
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.solitons.geometry import COLUMNS, ROWS
-from gaborscope_training.datasets.folders import SIMULATED_MARKER
+from gaborscope.images.files import SIMULATED_MARKER
 
 Labelled = Iterable[tuple[Plane, str]]
 

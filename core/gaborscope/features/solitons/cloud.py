@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NoReturn
 
 import numpy as np
@@ -46,7 +46,7 @@ class Cloud:
     offset: float
     misfit: float
 
-    @property
+    @cached_property
     def radii(self) -> tuple[float, float]:
         """The long and the short radius."""
         axis = self.ellipse.long_axis

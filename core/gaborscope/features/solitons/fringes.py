@@ -11,7 +11,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, Plane
 from gaborscope.features.solitons.geometry import CELL, COLUMNS, ROWS
-from gaborscope.features.solitons.planes import binned
+from gaborscope.jit import compiled
 
 # Weaker fringes than this, in optical depth, can neither pass for an excitation nor hide one.
 _FAINTEST = 0.03
@@ -42,21 +42,20 @@ class Fringes(NamedTuple):
 
 def remove_fringes(residual: Plane, measured: Plane, rim: Plane) -> Fringes:
     """Subtract the strongest plane waves from the `measured` pixels of `residual`."""
-    areas = _ROW_HALVES @ rim @ _COLUMN_HALVES + 1
-    area, strongest, spectra = float(areas.sum()), 0.0, []
+    strongest, spectra = 0.0, []
     for _ in range(_MOST_WAVES):
-        sample = (residual - np.vdot(residual, rim) / area) * rim
-        cells = binned(sample, CELL).astype(np.float32) * np.float32(2 * CELL**2 / area)
+        cells, area, mean = _rim_cells(residual, rim)
         spectra.append(np.abs(_COARSE_DOWN @ (cells @ _COARSE_ACROSS).view("c8")) * _SHORT_ENOUGH)
         wave = _strongest_wave(cells, spectra[-1])
         if wave is None:
             break
         # A cell's mean weakens a fine wave, so its true amplitude comes from the pixels.
+        sample, areas = (residual - mean) * rim, _ROW_HALVES @ rim @ _COLUMN_HALVES + 1
         down, across = _WAVES[wave[0], :ROWS], _WAVES[wave[1]]
         sums = (sample @ (_COLUMN_HALVES * across[:, np.newaxis]).view(np.float32)).view("c8")
         quarters = (_ROW_HALVES * down) @ sums * 2
-        amplitude = quarters.sum() / area
-        strongest = max(strongest, float(abs(amplitude)))
+        amplitude = complex(quarters.sum()) / area
+        strongest = max(strongest, abs(amplitude))
         # An excitation near the rim shows on one side alone.
         weakest = (quarters / areas * amplitude.conjugate()).real.min()
         if abs(amplitude) < _FAINTEST or weakest < 0.25 * abs(amplitude) ** 2:
@@ -69,10 +68,42 @@ def remove_fringes(residual: Plane, measured: Plane, rim: Plane) -> Fringes:
     return Fringes(residual, strongest, min(after * (1 + 3 * after / before), 1.2 * before))
 
 
+@compiled
+def _rim_cells(residual: Plane, rim: Plane) -> tuple[Plane, float, float]:
+    """Return the rim less its mean, summed in cells, with its area and that mean.
+
+    The cells are scaled so that their Fourier transform is a wave's amplitude.
+    """
+    total, area = np.float32(0), np.float32(1)
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            total += residual[row, column] * rim[row, column]
+            area += rim[row, column]
+    mean, scale = total / area, np.float32(2) / area
+    cells, sums = (
+        np.empty((ROWS // CELL, COLUMNS // CELL), np.float32),
+        np.empty(COLUMNS, np.float32),
+    )
+    for row in range(len(cells)):
+        for column in range(COLUMNS):
+            total = np.float32(0)
+            for line in range(CELL):
+                total += (residual[row * CELL + line, column] - mean) * rim[
+                    row * CELL + line, column
+                ]
+            sums[column] = total * scale
+        for cell in range(COLUMNS // CELL):
+            total = np.float32(0)
+            for column in range(CELL):
+                total += sums[cell * CELL + column]
+            cells[row, cell] = total
+    return cells, float(area), float(mean)
+
+
 def _strongest_wave(cells: Plane, coarse: Plane) -> tuple[int, int] | None:
     """Return the indices of its wavenumbers down and across, unless it is too faint."""
     row, column = divmod(int(coarse.argmax()), len(coarse[0]))
-    if coarse[row, column] < _FAINTEST * 0.65:
+    if coarse[row, column] < _FAINTEST * 0.7:
         return None
     top, left = max((row - 1) * _STRIDE, 0), _ZERO + (column - 1) * _STRIDE
     fine = np.abs(_DOWN[top : top + 2 * _STRIDE] @ cells @ _ACROSS[left : left + 2 * _STRIDE].T)

@@ -23,7 +23,8 @@ class Ellipse(NamedTuple):
 
     def radius(self, angle: float) -> float:
         """Return the distance from the centre to the rim, at an angle in degrees."""
-        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+        turn = math.radians(angle)
+        cos, sin = math.cos(turn), math.sin(turn)
         return math.pow(self.xx * cos * cos + 2 * self.xy * cos * sin + self.yy * sin * sin, -0.5)
 
     @property

@@ -15,6 +15,7 @@ import numpy as np
 from gaborscope.arrays import Array, Plane
 from gaborscope.features.gabor import envelope_gain, wave_gain
 from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+from gaborscope.jit import compiled
 
 Search = Literal["full", "two_step"]
 
@@ -85,7 +86,9 @@ def _basis() -> _Basis:
         np.where(abs(g) < 1e-6, 0, g).astype(np.float32) for g in (gains_y, gains_x)
     )
     rows_back = rows.T * gains_y[:, np.newaxis]
-    matrices = rows, waves.view("f4"), rows_back, waves.conj().T, gains_x, gains_y**2, gains_x.T**2
+    # Complex numbers are multiplied as pairs of reals, for which BLAS has far quicker kernels.
+    back = np.hstack([waves.conj().T, 1j * waves.conj().T]).copy().reshape(-1, COLUMNS).view("f4")
+    matrices = rows, waves.view("f4"), rows_back, back, gains_x, gains_y**2, gains_x.T**2
     return _Basis(*map(np.ascontiguousarray, matrices))
 
 
@@ -101,11 +104,11 @@ def quad_transform(residual: Plane, near_column: float, search: Search) -> Respo
     edge = round(best.sigma_x)
     reach = _NEAR + edge
     first = min(max(round(near_column) - reach, 0), COLUMNS - 2 * reach - 1)
-    back = basis.columns_back[:, first : first + 2 * reach + 1]
-    lines = ((spectrum * basis.gains_x[across]) @ back).view(np.float32)
+    back = basis.columns_back[:, 2 * first : 2 * (first + 2 * reach + 1)]
+    lines = (spectrum * basis.gains_x[across]).view(np.float32) @ back
     response = (basis.rows_back[along] @ lines).view(np.complex64)
     y, x = divmod(int(response.real[:, edge:-edge].argmin()), 2 * _NEAR + 1)
-    quadrants = quadrant_norms(np.abs(response) ** 2, x + edge, y, best)
+    quadrants = quadrant_norms(response, x + edge, y, best)
     return Response(best, first + edge + x, y, quadrants)
 
 
@@ -117,14 +120,21 @@ def _best(norms: Plane, search: Search) -> tuple[int, int]:
     return int(norms[:, across].argmax()), across
 
 
-def quadrant_norms(power: Plane, x: int, y: int, size: Filter) -> Quadrants:
+def quadrant_norms(response: Array, x: int, y: int, size: Filter) -> Quadrants:
     """Return the L2 norm of the response in each quadrant within one σ of the dip.
 
     Top is the higher rows. The dip's own row and column are left out, so that mirroring the
     image swaps the quadrants exactly.
     """
     width, height = round(size.sigma_x), round(size.sigma_y)
-    top = power[y + 1 : y + height + 1].sum(axis=0).tolist()
-    bottom = power[max(y - height, 0) : y].sum(axis=0).tolist()
-    sides = slice(x - width, x), slice(x + 1, x + width + 1)
-    return Quadrants(*[math.sqrt(sum(half[side])) for half in (top, bottom) for side in sides])
+    top, bottom = response[y + 1 : y + height + 1], response[max(y - height, 0) : y]
+    left, right = slice(x - width, x), slice(x + 1, x + width + 1)
+    return Quadrants(*map(_norm, (top[:, left], top[:, right], bottom[:, left], bottom[:, right])))
+
+
+@compiled
+def _norm(response: Array) -> float:
+    total = 0.0
+    for value in response.flat:
+        total += value.real**2 + value.imag**2
+    return math.sqrt(total)
