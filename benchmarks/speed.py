@@ -96,9 +96,8 @@ def memory(server: Server) -> str:
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
     children = psutil.Process(server.process.pid).children(recursive=True)
-    return (
-        f"peak {peak:.0f} MB, helpers {sum(c.memory_info().rss for c in children) / 2**20:.0f} MB"
-    )
+    others = sum(child.memory_info().rss for child in children) / 2**20
+    return f"peak {peak:.0f} MB, its children {others:.0f} MB"
 
 
 def headline() -> None:

@@ -74,3 +74,10 @@ def test_a_textbook_black_soliton_is_longitudinal(healing_length, column):
 def test_a_round_hole_is_no_soliton(size):
     hole = np.exp(-((COLUMN - 90) ** 2 + (ROW - 60) ** 2) / (2 * size**2))
     assert load_model().predict(SMOOTH_CLOUD * (1 - hole)).status == "no_excitation"
+
+
+@pytest.mark.parametrize("half_width", [30, 40, 50])
+def test_the_walls_of_a_box_trap_are_no_solitons(half_width):
+    box = (abs(COLUMN - 82) < half_width) & (abs(ROW - 66) < 35)
+    noise = np.random.default_rng(0).normal(0, 0.05, box.shape)
+    assert load_model().predict(box + noise).count == 0

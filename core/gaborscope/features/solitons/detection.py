@@ -59,11 +59,14 @@ def find_excitations(
         needed[:, max(place - _APART, 0) : place + _APART + 1] = math.inf
         if not found and dips[part, place] < _BEYOND_SPOTS * stripes.spot * inside[place] ** 0.75:
             continue
-        planes = cleaned[_ROWS[part]], crop.density[_ROWS[part]]
-        if _outlasts_cloud(*planes, crop.measured[_ROWS[part]], place, _FILTER[place]):
+        rows, density = _ROWS[part], crop.density[_ROWS[part]]
+        if _outlasts_cloud(cleaned[rows], density, crop.measured[rows], place, _FILTER[place]):
+            continue
+        # Removing fringes can itself make a dip, so this looks at the image as it was.
+        if not _recovers_on_both_sides(crop.residual[rows], density, place):
             continue
         hats = Hats.fit(profiles, _start(dips[0], place))
-        if _WIDTHS[0] < hats[part].width < _WIDTHS[1] and _recovers_on_both_sides(*planes, place):
+        if _WIDTHS[0] < hats[part].width < _WIDTHS[1]:
             found.append(hats)
             depth = dips[part, place] / _SHARE[part, 0]
             ripples += depth * _RIPPLES[place] * np.maximum(inside / inside[place], 1)
@@ -131,9 +134,11 @@ def _recovers_on_both_sides(residual: Plane, density: Plane, place: int) -> bool
     for column in range(max(place - _APART, 0), min(place + _APART + 1, COLUMNS)):
         cloud = excess = 0.0
         for row in range(len(density)):
-            cloud, excess = cloud + density[row, column], excess + residual[row, column]
+            if density[row, column] > 0:
+                cloud, excess = cloud + density[row, column], excess + residual[row, column]
         share = (cloud + excess) / max(cloud, 3.0)
         lowest = min(lowest, share) if abs(column - place) <= 3 else lowest
         left = max(left, share) if column <= place else left
         right = max(right, share) if column >= place else right
-    return lowest < 0.92 and min(left, right) - lowest > (max(left, right) - lowest) / 4
+    lower, higher = min(left, right), max(left, right)
+    return lowest < 0.92 and lower > 0.5 and lower - lowest > (higher - lowest) / 4

@@ -5,7 +5,7 @@ import numpy as np
 from gaborscope.arrays import Plane
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.catalogue import CATALOGUE
-from gaborscope.features.solitons.cloud import NOT_ON_A_BACKGROUND, Cloud, box_around, find_cloud
+from gaborscope.features.solitons.cloud import Cloud, box_around, find_cloud
 from gaborscope.features.solitons.crop import Crop, crop_cloud
 from gaborscope.features.solitons.detection import find_excitations
 from gaborscope.features.solitons.excitation import Excitation
@@ -16,6 +16,7 @@ from gaborscope.features.solitons.orientation import crosses_an_axis, first_angl
 from gaborscope.features.solitons.quads import Search, quad_transform
 from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.features.solitons.stripes import Stripes
+from gaborscope.features.solitons.survey import NOT_ON_A_BACKGROUND
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.images.shot import Shot
 
