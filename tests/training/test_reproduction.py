@@ -58,7 +58,7 @@ def test_without_torch_the_ebms_are_reproduced(gaborscope, save_npz, tmp_path, m
     assert accuracy.pop(("real, as published", "True")) == 84.8
     assert accuracy.keys() == {("simulated", "True"), ("simulated", "False")}
     assert accuracy["simulated", "True"] > 100 * 32 / 72
-    assert "gaborscope[networks]" in ran.stderr
+    assert ".[networks]" in ran.stderr
     assert ran.stdout == (out / "table1.md").read_text("utf-8")
 
 

@@ -22,7 +22,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         from distributed import Client
     except ImportError as error:
         raise InvalidInputError(
-            "--scheduler needs Dask: pip install 'gaborscope[dask]'."
+            "--scheduler needs Dask: in a clone, pip install '.[dask]'."
         ) from error
     try:
         client = Client(scheduler, timeout=10)

@@ -14,7 +14,7 @@ from gaborscope_training.reproduction.variants import paper_table, with_flips
 from gaborscope_training.table import FeatureTable, LeftOut
 from gaborscope_training.training import train_on
 
-NEEDS_TORCH = "The networks need torch and captum: pip install 'gaborscope[networks]'."
+NEEDS_TORCH = "The networks need torch and captum: in a clone, pip install '.[networks]'."
 
 
 class Effort(NamedTuple):
