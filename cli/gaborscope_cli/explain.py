@@ -28,6 +28,7 @@ def explain(
 ) -> None:
     """Say why a shot gets its class, and what would change it."""
     from gaborscope import load_model, read_image
+    from gaborscope.images.files import printable
     from gaborscope.images.shot import Shot
     from gaborscope.plots.documents import explanation_document
     from gaborscope.plots.picture import Subject, provenance
@@ -36,9 +37,7 @@ def explain(
         raise InvalidInputError(f"--html would write over the shot {file}. Give it another name.")
     chosen = load_model(model)
     shot = Shot.of(read_image(file, select), angle, saturation_counts)
-    # A file's name need not be valid text, and JSON must be.
-    name = str(file).encode(errors="backslashreplace").decode()
-    subject = Subject.of(chosen, shot, name, excitation)
+    subject = Subject.of(chosen, shot, printable(str(file)), excitation)
     if html:
         html.write_text(explanation_document(chosen, subject), "utf-8")
     if as_json:

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gaborscope.errors import NotFoundError
+from gaborscope.images.files import printable
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
 from gaborscope.model.terms import NamedTerm, by_importance
@@ -35,9 +36,7 @@ def render(template: Path, **context: Any) -> str:
         "plot_query": _plot_query,
         "provenance": provenance,
     }
-    html = jinja.get_template(template.name).render(context)
-    # A file's name need not be valid text.
-    return html.encode(errors="backslashreplace").decode()
+    return printable(jinja.get_template(template.name).render(context))
 
 
 def explanation_document(model: Model, subject: Subject) -> str:

@@ -22,7 +22,7 @@ def save_clusters(clusters: Clusters, folder: Path) -> None:
     """The images are copied, because a label file may name only files inside its own folder."""
     (folder / IMAGES).mkdir(parents=True, exist_ok=True)
     write_csv(folder / LABELS, list(_copied_rows(clusters, folder)))
-    (folder / REPORT).write_text(render_report(clusters), "utf-8", "backslashreplace")
+    (folder / REPORT).write_text(render_report(clusters), "utf-8")
 
 
 def _copied_rows(clusters: Clusters, folder: Path) -> Iterator[list[object]]:
