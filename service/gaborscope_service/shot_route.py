@@ -12,13 +12,17 @@ from pydantic import BaseModel, ValidationError
 class ShotRoute(APIRoute):
     """For `async def route(request, query) -> Response`, where `query` is a pydantic model.
 
+    A route without `query` is left to FastAPI.
+
     FastAPI inspects the annotation of every query field anew in each request, which takes a tenth
     as long as classifying the shot. It still describes the route, and pydantic still validates.
     """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         endpoint = self.endpoint
-        query_model: type[BaseModel] = get_type_hints(endpoint)["query"]
+        query_model: type[BaseModel] | None = get_type_hints(endpoint).get("query")
+        if query_model is None:
+            return super().get_route_handler()
 
         async def handle(request: Request) -> Response:
             try:

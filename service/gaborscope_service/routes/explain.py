@@ -15,9 +15,10 @@ from gaborscope_service.page.subjects import (
     studio_of,
     uploaded_subject,
 )
+from gaborscope_service.shot_route import ShotRoute
 from gaborscope_service.uploads import UPLOAD_SCHEMA, ExcitationQuery
 
-router = APIRouter(tags=["answers"], lifespan=studio_lifespan)
+router = APIRouter(tags=["answers"], lifespan=studio_lifespan, route_class=ShotRoute)
 
 _PNG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/png": {}}}}
 
