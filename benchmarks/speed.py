@@ -100,6 +100,17 @@ def memory(server: Server) -> str:
     return f"peak {peak:.0f} MB, its children {others:.0f} MB"
 
 
+def in_turns(cases: dict[str, list[Call]], server: Server) -> None:
+    """Take turns, so that the cases can be compared. Memory is as each first left it."""
+    times, notes = {name: [] for name in cases}, {}
+    for _ in range(5):
+        for name, calls in cases.items():
+            times[name] += milliseconds(calls, 0.2)
+            notes.setdefault(name, memory(server))
+    for name in cases:
+        show(name, times[name], notes[name])
+
+
 def headline() -> None:
     small, raw = crops(), frames()
     with serving() as server:
@@ -140,18 +151,20 @@ def routes() -> None:
         }
         for path in "/health", "/models", "/models/solitons", "/shots", "/metrics", "/":
             cases[f"GET {path}"] = [partial(client.send, path)]
-        for name, calls in cases.items():
-            show(name, milliseconds(calls), memory(server))
+        in_turns(cases, server)
 
 
 def formats() -> None:
     (crop, _), (raw, _) = crops(1)[0], frames(1)[0]
     with serving() as server:
         client = Client(server.port)
-        for size, uploads in ("crop", encoded.of_image(crop)), ("frames", encoded.of_frames(raw)):
-            for name, (body, kind) in uploads.items():
-                times = milliseconds(client.posts("/predict", [body], kind=kind), 0.5)
-                show(f"/predict, {size} as {name}", times, memory(server))
+        sizes = {"crop": encoded.of_image(crop), "frames": encoded.of_frames(raw)}
+        cases = {
+            f"/predict, {size} as {name}": client.posts("/predict", [body], kind=kind)
+            for size, uploads in sizes.items()
+            for name, (body, kind) in uploads.items()
+        }
+        in_turns(cases, server)
 
 
 def python() -> None:
