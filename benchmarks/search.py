@@ -26,7 +26,7 @@ def by_opencv(image: np.ndarray, gabor: tuple) -> float:
     along, across = kernel_factors(*gabor)
     padded = np.pad(image, [(len(along) // 2,) * 2, (len(across) // 2,) * 2])
     parts = (
-        cv2.sepFilter2D(padded, -1, part.astype("f4"), along, borderType=cv2.BORDER_CONSTANT)
+        cv2.sepFilter2D(padded, -1, part.copy(), along, borderType=cv2.BORDER_CONSTANT)
         for part in (across.real, across.imag)
     )
     return float(np.hypot(*map(cv2.norm, parts)))
