@@ -9,8 +9,6 @@ from typing import Annotated
 
 from typer import Option
 
-from gaborscope.errors import InvalidInputError, first_fault
-
 
 def serve(
     host: Annotated[
@@ -21,17 +19,12 @@ def serve(
 ) -> None:
     """Answer shots over HTTP. If GABORSCOPE_TOKEN is set, callers must send it."""
     import uvicorn
-    from pydantic import ValidationError
 
     from gaborscope_service.addresses import check_exposure
     from gaborscope_service.log.database import LogUnavailableError, log_path, opened
     from gaborscope_service.settings import ServiceSettings
 
-    try:
-        settings = ServiceSettings()
-    except ValidationError as error:
-        fault = first_fault(error.errors())
-        raise InvalidInputError(f"A GABORSCOPE_ variable is wrong. {fault}") from None
+    settings = ServiceSettings()
     check_exposure(host, settings)
     if settings.log:
         # Workers that all create or recover the log at once would find it locked.

@@ -4,7 +4,7 @@ import httpx2
 import numpy as np
 import pytest
 from live_server import serving
-from PIL import Image
+from matplotlib.image import imsave
 
 MULTIPART = {"content-type": "multipart/form-data; boundary=cut"}
 
@@ -37,10 +37,23 @@ def test_every_way_to_send_frames_gives_one_answer(client, npy, frames):
     assert all(reply == replies[0] for reply in replies)
 
 
-def test_a_colour_picture_is_one_image(client, crop):
+@pytest.mark.parametrize("colours", ["viridis", "magma"])
+def test_a_colour_picture_is_one_image_read_by_its_brightness(client, npy, crop, colours):
     file = io.BytesIO()
-    Image.fromarray((crop.clip(0, 3)[..., None] * [80, 50, 20]).astype("u1")).save(file, "PNG")
-    assert client.post("/predict", content=file.getvalue()).json()["label"] == "partial"
+    imsave(file, crop, cmap=colours, format="png")
+    picture, values = (
+        client.post("/tabularize", content=body).json() for body in (file.getvalue(), npy(crop))
+    )
+    assert "colour" in picture["warnings"][0]
+    for name in "amplitude_difference", "width":
+        assert picture["features"][name] == pytest.approx(values["features"][name], rel=0.1)
+
+
+def test_a_colour_map_that_brightness_cannot_undo_gets_no_class(client, crop):
+    file = io.BytesIO()
+    imsave(file, crop, cmap="jet", format="png")
+    reply = client.post("/predict", content=file.getvalue()).json()
+    assert (reply["status"], "jet" in reply["message"]) == ("unfamiliar", True)
 
 
 def test_a_large_part_without_a_file_name_is_read_intact(client, npy, crop):

@@ -20,10 +20,12 @@ _MOST_OBLONG = 100
 # Where less than this share of the beam's peak arrives, the optical depth is mostly noise.
 _LIT_FOR_SEARCH, _LIT_FOR_MEASURING = 0.08, 0.02
 _OPAQUE_DEPTH = 4.2
+# Colour maps such as viridis rise evenly in this brightness, and not in the channels' mean.
+_LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class Picture:
-    """A finished image, in any unit. Colour is averaged."""
+    """A finished image, in any unit."""
 
     def __init__(self, shot: Shot) -> None:
         self.shot = shot
@@ -56,7 +58,7 @@ class Picture:
 
     def check_core(self, rows: slice, columns: slice) -> None:
         """Fail the shot if the middle of its cloud, in this box, is beyond the range recorded."""
-        core = self.shot.frames[0][rows, columns]
+        core = self._density([frame[rows, columns] for frame in self.shot.frames], 0)
         if np.count_nonzero(core == core.max()) > 0.3 * core.size:
             raise FailedShot(
                 Status.SATURATED,
@@ -65,7 +67,30 @@ class Picture:
             )
 
     def _density(self, frames: list[Floats], lit: float) -> Floats:
-        return frames[0] if len(frames) == 1 else np.mean(frames, axis=0)
+        return frames[0]
+
+
+class ColourPicture(Picture):
+    """A picture in false colour, whose brightness stands for the density."""
+
+    def __init__(self, shot: Shot) -> None:
+        super().__init__(shot)
+        colours = np.reshape(self.sparse, (3, -1))
+        colours = colours[:, (_LUMA @ colours).argsort()]
+        jumps = np.abs(np.diff(colours)).max(axis=0) > np.ptp(colours) / 4
+        if jumps.mean() > 0.01:
+            raise FailedShot(
+                Status.UNFAMILIAR,
+                "Different colours of this picture are equally bright, as with the colour map jet, "
+                "so the density cannot be read from it. Send a grey image, or the values.",
+            )
+        self.warnings.append(
+            "The picture is in colour, and its brightness was taken for the density. "
+            "A colour map can distort that, so send the values themselves if you can."
+        )
+
+    def _density(self, frames: list[Floats], lit: float) -> Floats:
+        return np.tensordot(_LUMA, frames, 1)
 
 
 class CameraFrames(Picture):
@@ -116,7 +141,9 @@ class CameraFrames(Picture):
 
 
 def expose(shot: Shot) -> Picture:
-    return Picture(shot) if shot.colour or len(shot.frames) == 1 else CameraFrames(shot)
+    if len(shot.frames) == 1:
+        return Picture(shot)
+    return ColourPicture(shot) if shot.colour else CameraFrames(shot)
 
 
 def _check_exposure(atoms: float, light: float, floor: float, dark_excess: Floats) -> None:
