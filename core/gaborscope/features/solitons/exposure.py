@@ -78,7 +78,7 @@ class ColourPicture(Picture):
         colours = np.reshape(self.sparse, (3, -1))
         colours = colours[:, (_LUMA @ colours).argsort()]
         jumps = np.abs(np.diff(colours)).max(axis=0) > np.ptp(colours) / 4
-        if jumps.mean() > 0.01:
+        if jumps.mean() > 0.001:
             raise FailedShot(
                 Status.UNFAMILIAR,
                 "Different colours of this picture are equally bright, as with the colour map jet, "
