@@ -57,7 +57,9 @@ def connect(path: Path, patience: float = PATIENCE_SECONDS) -> sqlite3.Connectio
     `patience` is how many seconds a statement waits for another writer.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    database = sqlite3.connect(path, patience, isolation_level=None, check_same_thread=False)
+    database = sqlite3.connect(
+        path, timeout=patience, isolation_level=None, check_same_thread=False
+    )
     try:
         _prepare(database)
     except sqlite3.Error:
