@@ -1,16 +1,19 @@
 import csv
+import io
 import json
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from rich.console import Console
 from typer.testing import CliRunner
 
 from gaborscope import load_model
 from gaborscope.errors import InvalidInputError
 from gaborscope.samples import SAMPLES
 from gaborscope_cli.main import app
+from gaborscope_training import progress
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.simulation.scene import Scene
 
@@ -47,6 +50,13 @@ def test_predict_takes_a_folder_of_frames_stacks_and_broken_files(tmp_path, monk
         ("'=run/4.npy", "several"),
     ]
     assert (result.exit_code, len(result.stdout.splitlines())) == (1, 5)
+
+
+def test_results_stay_on_standard_output_while_a_terminal_shows_progress(monkeypatch):
+    monkeypatch.setattr(progress, "console", Console(file=io.StringIO(), force_terminal=True))
+    result = run("predict", SAMPLES / "partial.npy", SAMPLES / "vortex.npy", "--json")
+    labels = [json.loads(line)["label"] for line in result.stdout.splitlines()]
+    assert labels == ["partial", "vortex"]
 
 
 def test_predict_never_writes_its_table_over_a_shot(tmp_path):
