@@ -41,7 +41,7 @@ def timed(search: Callable[[], tuple], repeats: int = 1) -> tuple[tuple, float]:
 
 def compare(kind: str, seed: int) -> None:
     (found,) = tabularize(Shot.of(Scene.draw([kind], seed).crop()), RECIPES["paper"]).excitations
-    image, column = found.crop.residual * found.crop.inside, found.response.x
+    image, column = found.crop.excess, found.response.x
     ours, quick = timed(lambda: quads.quad_transform(image, column, "full").filter, 1000)
     print(f"{kind}: ours {quick * 1e3:.3f} ms, with the winner's response")
     for norm in by_scipy, by_opencv:

@@ -36,10 +36,7 @@ def of_files(
     for path, frames in tracked(shots, "Predicting", len(shots)) if len(shots) > 1 else shots:
         try:
             values = _read(path, frames, select, PixelBudget(limit))
-            stack = enumerate(values) if is_stack(values) else ()
-            for name, image in [(f"{path}[{i}]", image) for i, image in stack] or [
-                (str(path), values)
-            ]:
+            for name, image in _unstacked(path, values):
                 yield _named(model, model.read(Shot.of(image, angle, saturation_counts)), name)
         except GaborscopeError as error:
             yield _named(model, Reading.refused(error), path)
@@ -53,6 +50,12 @@ def _shots_in(folder: Path) -> Iterator[Path]:
 def _read(path: Path, frames: dict[str, Path], select: str | None, budget: PixelBudget) -> Array:
     named = {role: read_image(file, select, budget=budget) for role, file in frames.items()}
     return stack_frames(named) if named else read_image(path, select, budget=budget)
+
+
+def _unstacked(path: Path, values: Array) -> list[tuple[str, Array]]:
+    if is_stack(values):
+        return [(f"{path}[{index}]", image) for index, image in enumerate(values)]
+    return [(str(path), values)]
 
 
 def _named(model: Model, reading: Reading, name: str | Path) -> Prediction:

@@ -27,7 +27,7 @@ def neighbours(values, chosen, reach):
 @pytest.mark.parametrize("kind", ["longitudinal", "partial", "vortex"])
 def test_the_fourier_search_picks_the_filter_that_direct_convolution_does(kind):
     found = excitation_in(Scene.draw([kind], 1).crop())
-    residual, chosen = found.crop.residual * found.crop.inside, found.response.filter
+    residual, chosen = found.crop.excess, found.response.filter
     # Its neighbours and the grid's corners. benchmarks/search.py tries all 4,864.
     rivals = product(
         neighbours(quads.SIGMAS_X, chosen.sigma_x, 1),
@@ -40,7 +40,7 @@ def test_the_fourier_search_picks_the_filter_that_direct_convolution_does(kind):
 def test_the_quadrant_norms_are_those_of_direct_convolution():
     found = excitation_in(Scene.draw(["vortex"], 2).crop())
     response = found.response
-    direct = direct_response(found.crop.residual * found.crop.inside, *response.filter, "same")
+    direct = direct_response(found.crop.excess, *response.filter, "same")
     assert direct.real[response.y, response.x] == pytest.approx(direct.real.min(), rel=1e-3)
     expected = quads.quadrant_norms(direct, response.x, response.y, response.filter)
     assert response.quadrants == pytest.approx(expected, rel=2e-3)
@@ -48,7 +48,7 @@ def test_the_quadrant_norms_are_those_of_direct_convolution():
 
 def test_mirroring_swaps_the_quadrants():
     found = excitation_in(Scene.draw(["vortex"], 3).crop())
-    residual, column = found.crop.residual * found.crop.inside, found.response.x
+    residual, column = found.crop.excess, found.response.x
     top_left, top_right, bottom_left, bottom_right = found.response.quadrants
     left_right = quad_transform(residual[:, ::-1].copy(), 163 - column, "full").quadrants
     up_down = quad_transform(residual[::-1].copy(), column, "full").quadrants

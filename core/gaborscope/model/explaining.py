@@ -34,8 +34,8 @@ class Explainer:
                 "what_would_change": {},
                 "explanations": {name: {} for name in tables.names},
             }
-        values, logits = row.tolist(), tables.logits(row)[0]
-        scores = tables.by_class(tables.contributions(row)[0])
+        values, contributions = row.tolist(), tables.contributions(row)[0]
+        logits, scores = tables.summed(contributions), tables.by_class(contributions)
         fields = self._reasons.fields(label, values, scores[tables.names.index(label)])
         if isinstance(recipe, BankRecipe):
             _add_boxes(fields["deciding_terms"], reading, recipe)

@@ -70,7 +70,11 @@ class Tables:
         return [contributions[start:end] for start, end in pairwise(self._starts.tolist())]
 
     def logits(self, rows: Floats) -> Floats:
-        sums: Floats = np.add.reduceat(self.contributions(rows), self._starts[:-1], axis=1)
+        return self.summed(self.contributions(rows))
+
+    def summed(self, contributions: Floats) -> Floats:
+        """Return the logits that these contributions and the intercepts add up to."""
+        sums: Floats = np.add.reduceat(contributions, self._starts[:-1], axis=-1)
         sums += self._intercepts
         return sums
 

@@ -50,6 +50,11 @@ class Crop:
     fringes: Fringes
 
     @cached_property
+    def excess(self) -> Plane:
+        """The residual within the cloud, which is what the filters see."""
+        return self.residual * self.inside
+
+    @cached_property
     def pixels(self) -> Plane:
         """The optical depth, zeroed outside the cloud as at NIST."""
         return (self.density + self.residual) * self.inside

@@ -80,17 +80,14 @@ def _rim_cells(residual: Plane, rim: Plane) -> tuple[Plane, float, float]:
             total += residual[row, column] * rim[row, column]
             area += rim[row, column]
     mean, scale = total / area, np.float32(2) / area
-    cells, sums = (
-        np.empty((ROWS // CELL, COLUMNS // CELL), np.float32),
-        np.empty(COLUMNS, np.float32),
-    )
+    cells = np.empty((ROWS // CELL, COLUMNS // CELL), np.float32)
+    sums = np.empty(COLUMNS, np.float32)
     for row in range(len(cells)):
         for column in range(COLUMNS):
             total = np.float32(0)
             for line in range(CELL):
-                total += (residual[row * CELL + line, column] - mean) * rim[
-                    row * CELL + line, column
-                ]
+                pixel = row * CELL + line, column
+                total += (residual[pixel] - mean) * rim[pixel]
             sums[column] = total * scale
         for cell in range(COLUMNS // CELL):
             total = np.float32(0)
@@ -114,9 +111,9 @@ def _strongest_wave(cells: Plane, coarse: Plane) -> tuple[int, int] | None:
 def _above_noise(spectrum: Plane, area: float) -> float:
     """Return the amplitude of one wave with all the power that white noise does not explain."""
     sample = np.sort(spectrum[::3, ::3], axis=None)
-    excess = np.vdot(spectrum, spectrum) / spectrum.size - sample[len(sample) // 2] ** 2 / math.log(
-        2
-    )
+    # The median power of white noise is ln 2 times its mean.
+    white = sample[len(sample) // 2] ** 2 / math.log(2)
+    excess = np.vdot(spectrum, spectrum) / spectrum.size - white
     return math.sqrt(max(excess, 1e-12) * area / 2) / CELL
 
 

@@ -23,12 +23,11 @@ _ODD_ENVELOPE, _ODD_WAVENUMBER = 1.1, 0.6
 
 
 class Half(NamedTuple):
-    """`depth` is the even response, and `lopsidedness` the odd one over that and the scale."""
+    """`depth` is the even response, and `lopsidedness` the odd one over that and its scale."""
 
     depth: float
     shift: float
     lopsidedness: float
-    scale: float
 
 
 class Halves(NamedTuple):
@@ -53,8 +52,7 @@ def _filters() -> tuple[Floats, Floats, Floats]:
 def filter_halves(crop: Crop, column: int) -> Halves:
     """Find the dip's centre in the whole cloud near `column`, then measure each half around it."""
     sums = np.zeros((2, COLUMNS + 4 * _REACH))
-    residual = (crop.residual * crop.inside).reshape(2, ROWS // 2, COLUMNS)
-    sums[:, 2 * _REACH : -2 * _REACH] = residual.sum(axis=1)
+    sums[:, 2 * _REACH : -2 * _REACH] = crop.excess.reshape(2, ROWS // 2, COLUMNS).sum(axis=1)
     column += 2 * _REACH
     column += round(_measure(sums.sum(axis=0), column).shift)
     return Halves(_measure(sums[1], column), _measure(sums[0], column))
@@ -70,4 +68,4 @@ def _measure(sums: Floats, column: int) -> Half:
     best = int(response.argmax())
     depth = response[best] / np.sqrt(1 + blend[best] ** 2) / norms[0, best]
     shift, scale = settings[best]
-    return Half(max(depth, 0.1), shift, SKEW_BOUND * blend[best] / limit[best] / scale, scale)
+    return Half(max(depth, 0.1), shift, SKEW_BOUND * blend[best] / limit[best] / scale)

@@ -88,8 +88,10 @@ def _excitations(
 ) -> tuple[Excitation, ...]:
     profiles = Profiles.of(crop.pixels)
     found = find_excitations(crop, profiles, stripes, caution)
-    residual = crop.residual * crop.inside
-    responses = [quad_transform(_alone(residual, h, found), h.whole.centre, search) for h in found]
+    responses = [
+        quad_transform(_alone(crop.excess, hats, found), hats.whole.centre, search)
+        for hats in found
+    ]
     return tuple(Excitation(crop, profiles, *pair) for pair in zip(found, responses, strict=True))
 
 

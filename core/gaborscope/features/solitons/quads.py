@@ -29,7 +29,7 @@ NORMALISATION = 0.75
 
 # The dip is looked for this far from where the excitation was counted.
 _NEAR = 7
-# Periods long enough that no filter wraps around, and bands wide enough for the smallest.
+# Periods long enough that the filters hardly wrap around, and bands wide enough for the smallest.
 _PERIOD_Y, _PERIOD_X = 256, 208
 _KY = 2 * math.pi / _PERIOD_Y * np.arange(-16, 17)
 _KX = 2 * math.pi / _PERIOD_X * np.arange(-16, 56)
@@ -81,7 +81,7 @@ def _basis() -> _Basis:
     gains_x = wave_gain(_KX, sigma_x, WAVENUMBERS[:, np.newaxis])
     gains_x *= sigma_x ** (1 - NORMALISATION)
     gains_x = gains_x.reshape(-1, len(_KX)) * (1 - envelope_gain(_KX, HIGH_PASS_SIGMA))
-    # Products that underflow in single precision are a hundred times slower.
+    # Products that underflow in single precision are far slower.
     gains_y, gains_x = (
         np.where(abs(g) < 1e-6, 0, g).astype(np.float32) for g in (gains_y, gains_x)
     )

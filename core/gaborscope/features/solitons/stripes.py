@@ -15,7 +15,7 @@ from gaborscope.features.solitons.geometry import CELL, COLUMNS, PEAK, ROWS, wra
 from gaborscope.features.solitons.planes import binned
 from gaborscope.jit import compiled
 
-# Distances from the centre, in radii. NIST's real excitations all lie within these.
+# Distances from the centre, in radii. Nearly all of NIST's real excitations lie within these.
 OFFSETS = np.linspace(-0.84, 0.84, 43)
 
 _DIP_WIDTH = 4.0
