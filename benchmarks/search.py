@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from gaborscope.features.recipe import RECIPES
 from gaborscope.features.solitons import quads
-from gaborscope.features.tabularize import tabularize
 from gaborscope.images.shot import Shot
 from gaborscope_training.simulation.scene import Scene
 
@@ -40,7 +39,7 @@ def timed(search: Callable[[], tuple], repeats: int = 1) -> tuple[tuple, float]:
 
 
 def compare(kind: str, seed: int) -> None:
-    (found,) = tabularize(Shot.of(Scene.draw([kind], seed).crop()), RECIPES["paper"]).excitations
+    (found,) = RECIPES["paper"].read(Shot.of(Scene.draw([kind], seed).crop())).excitations
     image, column = found.crop.excess, found.response.x
     ours, quick = timed(lambda: quads.quad_transform(image, column, "full").filter, 1000)
     print(f"{kind}: ours {quick * 1e3:.3f} ms, with the winner's response")

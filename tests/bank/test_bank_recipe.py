@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.bank.measure import bank_values
 from gaborscope.features.bank.recipe import BankRecipe
+from gaborscope.images.shot import Shot
 
 
 def test_every_feature_has_its_own_name_and_meaning():
@@ -24,7 +25,7 @@ def test_every_feature_has_its_own_name_and_meaning():
     ],
 )
 def test_the_working_size_follows_the_training_images(shapes, size):
-    assert BankRecipe().adapted_to(shapes, colour=False).size == size
+    assert BankRecipe().adapted_to(Shot.of(np.zeros(shape)) for shape in shapes).size == size
 
 
 def test_small_images_have_fewer_scales():
@@ -33,8 +34,8 @@ def test_small_images_have_fewer_scales():
 
 
 def test_adapting_again_changes_nothing():
-    adapted = BankRecipe().adapted_to([(40, 40)], colour=False)
-    assert adapted.adapted_to([(90, 90)], colour=True) == adapted
+    adapted = BankRecipe().adapted_to([Shot.of(np.zeros((40, 40)))])
+    assert adapted.adapted_to([Shot.of(np.indices((90, 90)))]) == adapted
 
 
 def test_a_narrowed_recipe_gives_the_same_values_in_its_own_order_after_a_round_trip():

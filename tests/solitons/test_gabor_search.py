@@ -7,7 +7,6 @@ from direct_search import direct_response
 from gaborscope.features.solitons import quads
 from gaborscope.features.solitons.quads import quad_transform
 from gaborscope.features.solitons.recipe import SolitonRecipe
-from gaborscope.features.tabularize import tabularize
 from gaborscope.images.shot import Shot
 from gaborscope_training.simulation.scene import Scene
 
@@ -15,7 +14,7 @@ FULL = SolitonRecipe(kept=("EGF",))
 
 
 def excitation_in(image, recipe=FULL):
-    (found,) = tabularize(Shot.of(image), recipe).excitations
+    (found,) = recipe.read(Shot.of(image)).excitations
     return found
 
 

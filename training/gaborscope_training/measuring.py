@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 from joblib import Parallel, delayed
 
 from gaborscope.arrays import Floats
 from gaborscope.errors import GaborscopeError
-from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
-from gaborscope.features.tabularize import tabularize
 from gaborscope.images.shot import Shot
 from gaborscope_training.datasets.samples import DataSet, Sample, fingerprint
 from gaborscope_training.progress import tracked
@@ -41,16 +38,10 @@ def measure(data: DataSet, recipe: Recipe) -> list[Measurement]:
 
 
 def adapted(recipe: Recipe, data: DataSet) -> Recipe:
-    """Give a bank the size and the colours of the images outside the test part."""
-    if not isinstance(recipe, BankRecipe) or (recipe.size and recipe.colour is not None):
-        return recipe
+    """Let the recipe take what it left open from the images outside the test part."""
     samples = [sample for sample in data.samples if sample.part != "test"] or data.samples
-    shapes, colour = [], False
-    for shot in tracked(map(_shot_or_refusal, samples), "Sizing the images", len(samples)):
-        if isinstance(shot, Shot):
-            shapes.append(shot.shape)
-            colour = colour or any(not np.array_equal(shot.frames[0], f) for f in shot.frames[1:])
-    return recipe.adapted_to(shapes, colour) if shapes else recipe
+    shots = tracked(map(_shot_or_refusal, samples), "Sizing the images", len(samples))
+    return recipe.adapted_to(shot for shot in shots if isinstance(shot, Shot))
 
 
 def _shot_or_refusal(sample: Sample) -> Shot | Reading:
@@ -80,7 +71,7 @@ def _measure_one(shot: Shot | Reading, recipe: Recipe) -> Measurement:
     if isinstance(shot, Reading):
         return Measurement(shot.status, shot.message, (), 0)
     try:
-        reading = tabularize(shot, recipe)
+        reading = recipe.read(shot)
     except GaborscopeError as error:
         reading = Reading.refused(error)
     return Measurement(reading.status, reading.message, reading.rows, fingerprint(shot))

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from gaborscope.arrays import Array
 from gaborscope.errors import InvalidInputError
-from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.recipe import RECIPES, Recipe
 from gaborscope.model.model import Model
 from gaborscope_training.datasets.samples import DataSet, Sample, Spool
@@ -14,12 +13,7 @@ from gaborscope_training.simulation.labelled import class_sizes, simulate
 
 
 def next_recipe(model: Model | None) -> Recipe:
-    """Return the model's recipe, but let a bank choose its features afresh."""
-    if model is None:
-        return RECIPES["solitons"]
-    if isinstance(model.recipe, BankRecipe):
-        return model.recipe.model_copy(update={"kept": None})
-    return model.recipe
+    return model.recipe.afresh() if model else RECIPES["solitons"]
 
 
 def corrected_shots(model_name: str, shots: Iterable[tuple[str, Array, str]]) -> DataSet:

@@ -13,7 +13,6 @@ from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
-from gaborscope.features.tabularize import tabularize
 from gaborscope_training.datasets.samples import DataSet, Sample
 from gaborscope_training.measuring import Measurement, adapted, measure
 
@@ -67,7 +66,7 @@ class FeatureTable:
 
     def image(self, row: int) -> Plane:
         """Load a row's shot again, and return what its features were measured on."""
-        image = tabularize(self.samples[row].shot(), self.recipe).image
+        image = self.recipe.read(self.samples[row].shot()).image
         assert image is not None  # only shots that were measured have a row
         return image
 

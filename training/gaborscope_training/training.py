@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import PERCENTILES, Artifact
 from gaborscope.model.card import Card
@@ -51,8 +50,7 @@ def train_on(table: FeatureTable, seed: int = 0, folds: int = CARD_FOLDS) -> Tra
 
 
 def _artifact(table: FeatureTable, tables: Tables, evaluation: Evaluation, seed: int) -> Artifact:
-    if isinstance(table.recipe, BankRecipe):
-        table, tables = _narrowed(table, tables)
+    table, tables = _narrowed(table, tables)
     card = Card(
         trained_on=table.data.description,
         simulated=table.data.simulated,

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gaborscope.arrays import Floats
-from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.reading import Reading
+from gaborscope.features.recipe import Recipe
 from gaborscope.model.answers import Contribution
 from gaborscope.model.artifact import Artifact
 from gaborscope.model.reasons import Reasons
@@ -21,7 +21,7 @@ class Explainer:
     def __init__(self, artifact: Artifact) -> None:
         self._artifact = artifact
         self.terms = named_terms(artifact)
-        self.noun = "images" if isinstance(artifact.recipe, BankRecipe) else "shots"
+        self.noun = artifact.recipe.noun
         self._reasons = Reasons(self.terms, artifact.percentiles, self.noun)
 
     def fields(self, reading: Reading, row: Floats | None, label: str) -> dict[str, Any]:
@@ -37,8 +37,7 @@ class Explainer:
         values, contributions = row.tolist(), tables.contributions(row)[0]
         logits, scores = tables.summed(contributions), tables.by_class(contributions)
         fields = self._reasons.fields(label, values, scores[tables.names.index(label)])
-        if isinstance(recipe, BankRecipe):
-            _add_boxes(fields["deciding_terms"], reading, recipe)
+        _add_boxes(fields["deciding_terms"], reading, recipe)
         fields["what_would_change"] = self._what_would_change.fields(label, row, logits)
         fields["explanations"] = {
             table.name: {
@@ -62,16 +61,13 @@ class Explainer:
         return WhatWouldChange(self._artifact)
 
 
-def _add_boxes(deciding_terms: list[dict[str, Any]], reading: Reading, recipe: BankRecipe) -> None:
-    # The bank needs scipy's FFT, which a service for solitons should not wait for.
-    from gaborscope.features.bank.measure import Box, evidence_box, evidence_maps
-
-    assert reading.image is not None
+def _add_boxes(deciding_terms: list[dict[str, Any]], reading: Reading, recipe: Recipe) -> None:
     rows, columns = reading.shape
-    boxes = {}
     names = [*{span["feature"] for term in deciding_terms for span in term["ranges"]}]
-    for name, evidence in zip(names, evidence_maps(reading.image, recipe, names), strict=True):
-        sides = np.multiply(evidence_box(evidence), (columns, rows) * 2)
-        boxes[name] = {"feature": name} | dict(zip(Box._fields, sides, strict=True))
-    for term in deciding_terms:
+    boxes = {
+        name: {"feature": name}
+        | dict(zip(box._fields, np.multiply(box, (columns, rows) * 2), strict=True))
+        for name, box in recipe.boxes(reading, names).items()
+    }
+    for term in deciding_terms if boxes else ():
         term["boxes"] = [boxes[span["feature"]] for span in term["ranges"]]

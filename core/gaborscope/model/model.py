@@ -11,7 +11,6 @@ from gaborscope.arrays import Floats
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
-from gaborscope.features.tabularize import tabularize
 from gaborscope.images.reading import read_image
 from gaborscope.images.shot import Shot
 from gaborscope.model.answers import (
@@ -55,7 +54,7 @@ class Model:
 
     def read(self, shot: Shot) -> Reading:
         """Measure a shot. One that is far from the training data becomes `unfamiliar`."""
-        reading = tabularize(shot, self.recipe)
+        reading = self.recipe.read(shot)
         doubts = [self._familiarity.doubt(row) for row in reading.rows]
         if doubts and all(doubts):
             return replace(reading, status=Status.UNFAMILIAR, message=doubts[0])

@@ -1,12 +1,14 @@
 """Everything that there is to show about one shot."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
-from gaborscope.arrays import Array
+from gaborscope.arrays import Array, Plane
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.reading import Reading
+from gaborscope.features.recipe import Recipe
 from gaborscope.features.solitons.hat import Profiles
 from gaborscope.images.shot import FRAME_NAMES, Shot
 from gaborscope.model.answers import Explanation
@@ -82,25 +84,40 @@ def provenance(model: Model) -> str:
 
 def plots_of(model: Model, subject: Subject) -> list[Plot]:
     reading, answer, label = subject.reading, subject.explanation, subject.label
-    image, recipe = reading.image, model.recipe
-    if image is None:
+    if reading.image is None:
         names = FRAME_NAMES if len(subject.frames) > 1 else ("uploaded",)
         return [frame_plot(*f, reading.shape) for f in zip(names, subject.frames, strict=False)]
     bars = [contributions_plot(label, answer.explanations[label])] if label else []
-    if isinstance(recipe, BankRecipe):
-        evidence = [
-            evidence_plot(
-                f"Where reason {number} comes from ({term.contribution:+.1f})",
-                *(term, image, recipe, reading.shape),
-            )
-            for number, term in enumerate(answer.deciding_terms, 1)
-        ]
-        return [image_plot(image, reading.shape), *bars, *evidence]
-    cloud = cloud_plot(image, reading.excitations, subject.excitation)
-    if not reading.excitations:
+    return _PANELS[model.recipe.drawn_as](model.recipe, subject, reading.image, bars)
+
+
+def _evidence_panels(
+    recipe: BankRecipe, subject: Subject, image: Plane, bars: list[Plot]
+) -> list[Plot]:
+    shape = subject.reading.shape
+    evidence = [
+        evidence_plot(
+            f"Where reason {number} comes from ({term.contribution:+.1f})",
+            *(term, image, recipe, shape),
+        )
+        for number, term in enumerate(subject.explanation.deciding_terms, 1)
+    ]
+    return [image_plot(image, shape), *bars, *evidence]
+
+
+def _stripe_panels(_: Recipe, subject: Subject, image: Plane, bars: list[Plot]) -> list[Plot]:
+    excitations = subject.reading.excitations
+    cloud = cloud_plot(image, excitations, subject.excitation)
+    if not excitations:
         return [cloud, profile_plot(Profiles.of(image), None)]
-    found = reading.excitations[subject.excitation]
+    found = excitations[subject.excitation]
     return [cloud, filter_plot(found), profile_plot(found.profiles, found.hats), *bars]
+
+
+_PANELS: dict[str, Callable[..., list[Plot]]] = {
+    "evidence": _evidence_panels,
+    "stripes": _stripe_panels,
+}
 
 
 def picture(model: Model, subject: Subject) -> bytes:

@@ -31,7 +31,7 @@ def thumbnail(image: Array, recipe: Recipe) -> bytes:
     from PIL import Image
 
     picture = io.BytesIO()
-    colours = cloud_colours(image)[::-1] if recipe.kind == "solitons" else image_colours(image)
+    colours = cloud_colours(image)[::-1] if recipe.reads_clouds else image_colours(image)
     Image.fromarray(colours).save(picture, "png", compress_level=1)
     return picture.getvalue()
 

@@ -76,6 +76,6 @@ def _advice(left_out: tuple[LeftOut, ...], recipe: Recipe) -> str:
     if not left_out:
         return ""
     advice = f"Left out: {counted(Counter(image.reason for image in left_out))}."
-    if recipe.kind == "solitons":
+    if recipe.reads_clouds:
         advice += " For images other than clouds, use --recipe bank."
     return advice

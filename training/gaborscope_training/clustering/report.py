@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Floats
-from gaborscope.features.tabularize import tabularize
 from gaborscope.plots.canvas import data_uri
 from gaborscope.plots.documents import render
 from gaborscope.plots.pixels import thumbnail
@@ -72,7 +71,7 @@ def _pictures(clusters: Clusters) -> list[list[Picture]]:
 
 
 def _uri(clusters: Clusters, position: int) -> str:
-    image = tabularize(clusters.data.samples[position].shot(), clusters.recipe).image
+    image = clusters.recipe.read(clusters.data.samples[position].shot()).image
     assert image is not None  # only images that were measured have a group
     return data_uri(thumbnail(image, clusters.recipe))
 

@@ -10,7 +10,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gaborscope.arrays import Array, Floats, Indices, Plane
-from gaborscope.features.tabularize import tabularize
 from gaborscope_training.folds import cross_validation, fit_each
 from gaborscope_training.progress import tracked
 from gaborscope_training.reproduction.networks import Classifier
@@ -119,7 +118,7 @@ def draw(contest: Contest, path: Path) -> None:
 def _cases(table: FeatureTable, rows: Indices, classes: Sequence[str]) -> Iterator[Case]:
     chosen = [rows[table.labels[rows] == name][:IMAGES_A_CLASS] for name in classes]
     for row in sorted(np.concatenate(chosen), key=lambda row: table.positions[row]):
-        (excitation,) = tabularize(table.samples[row].shot(), table.recipe).excitations
+        (excitation,) = table.recipe.read(table.samples[row].shot()).excitations
         crop, hat = excitation.crop, excitation.hats.whole
         near = np.abs(np.arange(crop.pixels.shape[1]) - hat.centre) <= REACH * hat.width
         yield Case(str(table.labels[row]), crop.pixels, (crop.inside > 0) & near)

@@ -11,7 +11,6 @@ from captum.attr import GradientShap, LayerAttribution, LayerGradCam, Lime
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.solitons.quads import Quadrants, Response
-from gaborscope.features.tabularize import tabularize
 from gaborscope.images.shot import Shot
 from gaborscope.model.tables import Tables
 from gaborscope_training.reproduction.networks import (
@@ -63,7 +62,7 @@ def network_explainers(classifier: Classifier, background: Plane) -> dict[str, E
 
 def ebm_map(tables: Tables, recipe: Recipe, crop: Plane, target: int) -> Floats:
     """Spread the size of each term's contribution over the quadrants that its features measure."""
-    reading, heat = tabularize(Shot.of(crop, 0.0), recipe), np.zeros(crop.shape)
+    reading, heat = recipe.read(Shot.of(crop, 0.0)), np.zeros(crop.shape)
     if not reading.rows:
         return heat
     contributions = tables.by_class(tables.contributions(reading.rows[0])[0])[target]

@@ -1,7 +1,6 @@
 """Measuring the bank's features on an image, and showing where each comes from."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,19 +10,11 @@ from gaborscope.features.bank.filters import blurred
 from gaborscope.features.bank.layers import Layer, layers_of
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.bank.resizing import resized
+from gaborscope.features.base import Box
 from gaborscope.images.shot import Shot
 
 # Pixels further than this many white levels from zero are clipped, so that no sum overflows.
 BRIGHTEST = 1e4
-
-
-class Box(NamedTuple):
-    """A rectangle, in fractions of the image's width and height from its top left corner."""
-
-    left: float
-    top: float
-    right: float
-    bottom: float
 
 
 def working_image(shot: Shot, recipe: BankRecipe) -> Plane:

@@ -1,15 +1,19 @@
 """Everything that decides a feature of the filter bank."""
 
 import math
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from collections.abc import Iterable, Sequence
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.bank.catalogue import SCALE_NAMES, Catalogue, catalogue_for
+from gaborscope.features.base import BaseRecipe, Box
 from gaborscope.features.declaration import Feature
+from gaborscope.features.reading import Reading
+from gaborscope.features.status import Status
+from gaborscope.images.shot import Shot
 
 SMALLEST_WORKING_SIDE = 24
 LARGEST_WORKING_SIDE = 384
@@ -20,7 +24,7 @@ MOST_WORKING_PIXELS = 200 * 200
 Side = Annotated[int, Field(ge=SMALLEST_WORKING_SIDE, le=LARGEST_WORKING_SIDE)]
 
 
-class BankRecipe(BaseModel):
+class BankRecipe(BaseRecipe):
     """A bank of Gabor filters for any images. Row 0 is the top.
 
     `size` is the rows and columns that every image is resized to. It and `colour` are taken from
@@ -29,7 +33,9 @@ class BankRecipe(BaseModel):
     gives the pixel value that counts as 1. `kept` narrows the recipe to the features it names.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    noun: ClassVar[str] = "images"
+    drawn_as: ClassVar[str] = "evidence"
+    reads_clouds: ClassVar[bool] = False
 
     kind: Literal["bank"] = "bank"
     name: str = Field("bank", min_length=1, max_length=100)
@@ -69,14 +75,37 @@ class BankRecipe(BaseModel):
     def features(self) -> tuple[Feature, ...]:
         return self.catalogue.features
 
+    def read(self, shot: Shot) -> Reading:
+        # The bank needs scipy's FFT, which a service for solitons should not wait for.
+        from gaborscope.features.bank.measure import bank_values, working_image
+
+        image = working_image(shot, self)
+        return Reading(shot.shape, Status.OK, rows=(bank_values(image, self),), image=image)
+
+    def boxes(self, reading: Reading, names: Sequence[str]) -> dict[str, Box]:
+        from gaborscope.features.bank.measure import evidence_box, evidence_maps
+
+        assert reading.image is not None
+        maps = evidence_maps(reading.image, self, names)
+        return dict(zip(names, map(evidence_box, maps), strict=True))
+
+    def afresh(self) -> Self:
+        return self.model_copy(update={"kept": None})
+
     def keeping(self, names: Sequence[str]) -> Self:
-        """Return the recipe narrowed to these features, in this order."""
         if fault := self._fault_in(names):
             raise InvalidInputError(fault)
         return self.model_validate(self.model_dump() | {"kept": tuple(names)})
 
-    def adapted_to(self, shapes: Sequence[tuple[int, int]], colour: bool) -> Self:
-        """Return the recipe with whatever it left open taken from the training images."""
+    def adapted_to(self, shots: Iterable[Shot]) -> Self:
+        if self.size and self.colour is not None:
+            return self
+        shapes, colour = [], False
+        for shot in shots:
+            shapes.append(shot.shape)
+            colour = colour or any(not np.array_equal(shot.frames[0], f) for f in shot.frames[1:])
+        if not shapes:
+            return self
         # The names in `kept` belong to one size, so a narrowed recipe stays at that size.
         size = self.working_size if self.size or self.kept else _size_for(shapes)
         colour = colour if self.colour is None else self.colour

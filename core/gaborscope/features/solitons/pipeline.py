@@ -14,7 +14,6 @@ from gaborscope.features.solitons.geometry import COLUMNS, wrapped
 from gaborscope.features.solitons.hat import Hats, Profiles
 from gaborscope.features.solitons.orientation import crosses_an_axis, first_angle, stripe_angle
 from gaborscope.features.solitons.quads import Search, quad_transform
-from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.features.solitons.stripes import Stripes
 from gaborscope.features.solitons.survey import NOT_ON_A_BACKGROUND
 from gaborscope.features.status import FailedShot, Status
@@ -27,15 +26,15 @@ _FRINGES = (
 )
 
 
-def read_excitations(shot: Shot, recipe: SolitonRecipe) -> Reading:
+def read_excitations(shot: Shot, kept: tuple[str, ...], search: Search) -> Reading:
     try:
         # Missing, unlit and overflowing pixels become NaN, which every step allows for.
         with np.errstate(all="ignore"):
             picture = expose(shot)
-            crop, excitations = measure(picture, recipe.search)
+            crop, excitations = measure(picture, search)
     except FailedShot as failure:
         return Reading(shot.shape, failure.status, str(failure), angle=shot.angle or 0.0)
-    getters = [CATALOGUE[name][1] for name in recipe.kept]
+    getters = [CATALOGUE[name][1] for name in kept]
     rows = tuple(
         np.array([get(excitation) for get in getters], float) for excitation in excitations
     )

@@ -1,18 +1,24 @@
 """Everything that decides a feature of an excitation."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
+from gaborscope.features.base import BaseRecipe
 from gaborscope.features.declaration import Feature
+from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.catalogue import CATALOGUE, GROUPS
+from gaborscope.features.solitons.pipeline import read_excitations
+from gaborscope.images.shot import Shot
 
 
-class SolitonRecipe(BaseModel):
+class SolitonRecipe(BaseRecipe):
     """`kept` names features or whole groups of them. `search` is the paper's Algorithm 1 or 2."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    noun: ClassVar[str] = "shots"
+    drawn_as: ClassVar[str] = "stripes"
+    reads_clouds: ClassVar[bool] = True
 
     kind: Literal["solitons"] = "solitons"
     name: str = Field("custom", min_length=1, max_length=100)
@@ -32,6 +38,8 @@ class SolitonRecipe(BaseModel):
     def features(self) -> tuple[Feature, ...]:
         return tuple(CATALOGUE[name][0] for name in self.kept)
 
+    def read(self, shot: Shot) -> Reading:
+        return read_excitations(shot, self.kept, self.search)
+
     def keeping(self, names: Sequence[str]) -> Self:
-        """Return the recipe with these features instead, in this order."""
         return self.model_validate(self.model_dump() | {"kept": tuple(names)})

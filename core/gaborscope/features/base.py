@@ -1,0 +1,63 @@
+"""What every recipe can do, so that no caller asks which kind it has."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from gaborscope.features.declaration import Feature
+from gaborscope.features.reading import Reading
+from gaborscope.images.shot import Shot
+
+
+class Box(NamedTuple):
+    """A rectangle, in fractions of the image's width and height from its top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class BaseRecipe(BaseModel):
+    """A recipe measures a shot, names and words its features, and says how it is drawn.
+
+    Its fields are stored with a model, and decide the value of each feature.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # What its model classifies, in the plural.
+    noun: ClassVar[str]
+    # The key of its panels in `plots.picture`.
+    drawn_as: ClassVar[str]
+    # A cloud is shown in false colour, with its higher rows up.
+    reads_clouds: ClassVar[bool]
+
+    @property
+    @abstractmethod
+    def features(self) -> tuple[Feature, ...]: ...
+
+    @abstractmethod
+    def read(self, shot: Shot) -> Reading:
+        """The one way from a shot to its features, for training, the service and the commands.
+
+        A failed shot is no error: its reading has a status that says why, and no rows.
+        """
+
+    @abstractmethod
+    def keeping(self, names: Sequence[str]) -> Self:
+        """Return the recipe with these features instead, in this order."""
+
+    def adapted_to(self, shots: Iterable[Shot]) -> Self:
+        """Return the recipe with whatever it left open taken from the training images."""
+        return self
+
+    def afresh(self) -> Self:
+        """Return the recipe without the choice of features that its last training made."""
+        return self
+
+    def boxes(self, reading: Reading, names: Sequence[str]) -> dict[str, Box]:
+        """Return where in the image these features come from, if they have places of their own."""
+        return {}
