@@ -9,9 +9,14 @@ end
 file = [tempname '.mat'];
 save(file, 'image', '-v6');
 cleanup = onCleanup(@() delete(file));
-command = sprintf('curl -sS --fail-with-body --data-binary "@%s" "%s"', file, url);
+% Without --noproxy, curl sends the shot and the token to http_proxy, even for 127.0.0.1.
+command = sprintf('curl --noproxy "*" -sS --fail-with-body --data-binary "@%s" "%s"', file, url);
 if ~isempty(getenv('GABORSCOPE_TOKEN'))
     command = sprintf('%s --oauth2-bearer "%s"', command, getenv('GABORSCOPE_TOKEN'));
+end
+if isunix
+    % MATLAB puts its own libcurl on this path, and the system's curl cannot run with that.
+    command = ['env -u LD_LIBRARY_PATH ' command];
 end
 [failed, reply] = system(command);
 if failed

@@ -6,9 +6,12 @@ import os
 import sys
 from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import Request, urlopen
+from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
+
+# urlopen would send the shot and the token to http_proxy, even for this machine's own address.
+direct = build_opener(ProxyHandler({}))
 
 
 def predict(image: np.ndarray, **query: str | float) -> dict:
@@ -20,7 +23,7 @@ def predict(image: np.ndarray, **query: str | float) -> dict:
     if token := os.environ.get("GABORSCOPE_TOKEN"):
         request.add_header("Authorization", f"Bearer {token}")
     try:
-        with urlopen(request, timeout=5) as reply:
+        with direct.open(request, timeout=5) as reply:
             return json.load(reply)
     except HTTPError as refusal:
         raise RuntimeError(json.load(refusal)["message"]) from refusal

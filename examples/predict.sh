@@ -10,4 +10,5 @@ fi
 if [ -n "$GABORSCOPE_TOKEN" ]; then
     set -- "$@" --oauth2-bearer "$GABORSCOPE_TOKEN"
 fi
-curl --silent --show-error --fail-with-body "$@" "$url"
+# Without --noproxy, curl sends the shot and the token to http_proxy, even for 127.0.0.1.
+curl --noproxy '*' --silent --show-error --fail-with-body "$@" "$url"
