@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from multiprocessing.connection import Connection, Pipe
 
 from joblib import parallel_config
 from joblib.externals.loky import get_reusable_executor
 
 from gaborscope.errors import InvalidInputError
+from gaborscope.processes import exit_after
 
 
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """`jobs` is the number of processes, by default one a core. `scheduler` is Dask's address."""
     if scheduler is None:
-        with parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1):
+        with _on_this_machine(jobs or -1):
             yield
-        # Idle workers would keep their memory while the report is drawn.
-        get_reusable_executor(reuse=True).shutdown()
         return
     try:
         from distributed import Client
@@ -32,3 +33,20 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         ) from error
     with client, parallel_config("dask", n_jobs=jobs or -1):
         yield
+
+
+@contextmanager
+def _on_this_machine(jobs: int) -> Iterator[None]:
+    # The system closes our end of this pipe however we end, even by a kill, and the workers see it.
+    theirs, ours = Pipe(duplex=False)
+    settings = {"inner_max_num_threads": 1, "initializer": _end_with, "initargs": (theirs,)}
+    with theirs, ours, parallel_config("loky", n_jobs=jobs, **settings):
+        try:
+            yield
+        finally:
+            # Idle workers would keep their memory while the report is drawn.
+            get_reusable_executor(reuse=True).shutdown()
+
+
+def _end_with(pipe: Connection) -> None:
+    exit_after(partial(pipe.poll, None))
