@@ -68,6 +68,7 @@ def with_a_dead_column(frames):
         with_a_dead_column,
         lambda frames: (frames - 100.0) * np.reshape([1, 1.3, 1], (3, 1, 1)),
         lambda frames: frames[:2],
+        lambda frames: frames / 65535,
         lambda frames: np.moveaxis(frames, 0, -1),
     ],
 )
@@ -76,6 +77,13 @@ def test_a_cameras_faults_change_neither_class_nor_place(frames, damage):
     (found,) = load_model().predict(damage(frames), 43).excitations
     assert found.label == clean.label
     assert found.position == pytest.approx(clean.position, abs=0.7)
+
+
+@pytest.mark.parametrize("unit", [1, 10_000])
+def test_three_finished_images_are_not_taken_for_camera_frames(unit):
+    answer = load_model().predict([unit * scene(seed=seed).crop() for seed in range(3)])
+    assert answer.status == "unfamiliar"
+    assert "three finished images" in answer.message
 
 
 def test_a_missing_dark_frame_is_a_warning(frames):

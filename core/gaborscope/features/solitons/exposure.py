@@ -20,6 +20,10 @@ _MOST_OBLONG = 100
 # Where less than this share of the beam's peak arrives, the optical depth is mostly noise.
 _LIT_FOR_SEARCH, _LIT_FOR_MEASURING = 0.08, 0.02
 _OPAQUE_DEPTH = 4.2
+# An optical depth of 20 would take 5e8 counts of light, so larger values are in another unit.
+_DEEPEST_IMAGE = 20
+# As a share of the brightest in a stack. Stray light in a dark frame stays below this.
+_FAINTEST_CLOUD = 0.1
 # Colour maps such as viridis rise evenly in this brightness, and not in the channels' mean.
 _LUMA = np.array([0.299, 0.587, 0.114])
 
@@ -102,7 +106,14 @@ class CameraFrames(Picture):
         if len(shot.frames) == 2:
             self.warnings.append(
                 "There is no dark frame, so the camera's own offset counts as light "
-                "and the optical depth comes out too low."
+                "and the optical depth comes out too low. "
+                "If these are two finished images and not camera frames, send each alone."
+            )
+        elif _are_finished_images(self.sparse):
+            raise FailedShot(
+                Status.UNFAMILIAR,
+                "These are three finished images, not the camera frames atoms, light and dark: "
+                "each shows a cloud. Send them one at a time, or to /predict/batch.",
             )
         self.beam = _brightest(light - dark)
         self.read_noise = _noise(dark) * math.sqrt(2)
@@ -146,11 +157,34 @@ def expose(shot: Shot) -> Picture:
     return ColourPicture(shot) if shot.colour else CameraFrames(shot)
 
 
+def _are_finished_images(frames: list[Floats]) -> bool:
+    """Tell whether none of three frames is in a camera's counts, and none is blank like a dark."""
+    if any(_holds_counts(frame) for frame in frames):
+        return False
+    peaks = [_brightest(frame) - _background(frame) for frame in frames]
+    return all(
+        peak > max(3 * _noise(frame), _FAINTEST_CLOUD * max(peaks))
+        for frame, peak in zip(frames, peaks, strict=True)
+    )
+
+
+def _background(frame: Floats) -> float:
+    """Zeros are left out, because a mask or padding would pass for the background."""
+    values = frame[np.isfinite(frame) & (frame != 0)]
+    return float(np.percentile(values, 20)) if values.size else 0.0
+
+
+def _holds_counts(frame: Floats) -> bool:
+    """A camera's offset keeps its counts above zero. A finished image's background is at zero."""
+    return bool(frame.max() > _DEEPEST_IMAGE and frame.min() > 0)
+
+
 def _check_exposure(atoms: float, light: float, floor: float, dark_excess: Floats) -> None:
     if _brightest(dark_excess) > max(floor, 0.5 * atoms, 0.5 * light):
         raise FailedShot(
             Status.SWAPPED_FRAMES,
-            "The dark frame is brighter than another. Send them in the order atoms, light, dark.",
+            "The dark frame is brighter than another. Send them in the order atoms, light, dark. "
+            "If they are three finished images, send each alone.",
         )
     for name, level in ("light", light), ("atoms", atoms):
         if level <= max(floor, 0.2 * atoms, 0.2 * light):
