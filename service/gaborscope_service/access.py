@@ -11,8 +11,8 @@ from gaborscope_service.addresses import is_loopback
 from gaborscope_service.errors import refusal
 
 # These hold nothing of the lab's, and a browser must load them before it can ask for the token.
-_PUBLIC_PATHS = {"/", "/health", "/docs", "/openapi.json"}
-_PUBLIC_FOLDERS = ("/page/", "/static-offline-docs/")
+_PAGE_PATHS = {"/", "/docs", "/openapi.json"}
+_PAGE_FOLDERS = ("/page/", "/static-offline-docs/")
 
 Headers = dict[bytes, bytes]
 
@@ -64,7 +64,11 @@ class Access:
 
 
 def is_public(path: str) -> bool:
-    return path in _PUBLIC_PATHS or path.startswith(_PUBLIC_FOLDERS)
+    return path == "/health" or is_page_file(path)
+
+
+def is_page_file(path: str) -> bool:
+    return path in _PAGE_PATHS or path.startswith(_PAGE_FOLDERS)
 
 
 def _is_from_another_site(headers: Headers, public: bool) -> bool:

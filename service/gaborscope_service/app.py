@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
@@ -17,8 +17,10 @@ from gaborscope_service.access import Access
 from gaborscope_service.admission import Admission
 from gaborscope_service.answering import Service
 from gaborscope_service.errors import Refusal, handle_errors
+from gaborscope_service.lingering import Lingering
 from gaborscope_service.log.pixels import pack_image
 from gaborscope_service.metrics import Timing
+from gaborscope_service.query_names import check_query_names
 from gaborscope_service.routes import answers, explain, health, models, page, shots
 from gaborscope_service.settings import ServiceSettings
 
@@ -47,6 +49,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
             "503": {"model": Refusal, "description": "The service is busy, or its log unusable."},
         },
         telemetry={"tracing": False, "metrics": False, "logs": False},
+        dependencies=[Depends(check_query_names)],
         lifespan=lifespan,
     )
     app.state.service = service
@@ -57,6 +60,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
     app.add_middleware(Admission, service.settings)
     app.add_middleware(Access, service.settings.token)
     app.add_middleware(Timing, service.metrics)
+    app.add_middleware(Lingering, service.settings.upload_seconds)
     _describe_token(app)
     # These log every oddity of an upload. The caller is told what matters in the reply.
     for library in "tifffile", "imagecodecs", "python_multipart":

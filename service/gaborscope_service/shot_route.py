@@ -8,6 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
+from gaborscope_service.query_names import check_query_names
+
 
 class ShotRoute(APIRoute):
     """For `async def route(request, query) -> Response`, where `query` is a pydantic model.
@@ -16,6 +18,7 @@ class ShotRoute(APIRoute):
 
     FastAPI inspects the annotation of every query field anew in each request, which takes a tenth
     as long as classifying the shot. It still describes the route, and pydantic still validates.
+    It runs no dependencies here, so the one that every route has is called by hand.
     """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -25,6 +28,7 @@ class ShotRoute(APIRoute):
             return super().get_route_handler()
 
         async def handle(request: Request) -> Response:
+            await check_query_names(request)
             try:
                 query = query_model.model_validate(dict(request.query_params))
             except ValidationError as error:
