@@ -1,9 +1,19 @@
-"""Compiling the few loops that dominate a request."""
+"""Compiling the few loops that dominate a request.
 
+numba builds the constants and functions of other files into a loop's machine code, but checks only
+the loop's own file before it uses that code again. So we name each cache file for all our sources.
+"""
+
+import hashlib
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,7 +23,36 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 def compiled(function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk for the next process."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # numba found no folder that it may write to
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # numba found no folder that it may write to
+        dispatcher._cache = _Cache(function)  # where `cache=True` puts numba's own
+    return cast(Function, dispatcher)
+
+
+class _CacheFiles(CompileResultCacheImpl):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        # Every package may import from the core.
+        self.prefix = _digest("gaborscope") + _digest(function.__module__.partition(".")[0])
+        super().__init__(function)
+
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        return f"{self.prefix}-{super().get_filename_base(fullname, abiflags)}"
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    _impl_class = _CacheFiles
+
+    def save_overload(self, signature: object, code: object) -> None:
+        """Clear out the code of earlier sources. Each source folder has a cache of its own."""
+        for path in Path(self.cache_path).glob("*.nb[ic]"):
+            if not path.name.startswith(self._impl.prefix):
+                with suppress(OSError):
+                    path.unlink()
+        super().save_overload(signature, code)
+
+
+@cache
+def _digest(package: str) -> str:
+    """Return a short name for a package's sources, which holds wherever they are installed."""
+    paths = sorted(Path(sys.modules[package].__path__[0]).rglob("[!.]*.py"))
+    return hashlib.sha256(b"\0".join(map(Path.read_bytes, paths))).hexdigest()[:10]

@@ -1,7 +1,6 @@
 """Bounded Levenberg-Marquardt fits of the three curves that describe a shot.
 
 A shot needs seven small fits, and a library call for each would take most of a request.
-The curves share the solver's file because numba's cache tracks one file a function.
 """
 
 import math

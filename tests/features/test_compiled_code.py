@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+
+LOOP = """
+from gaborscope.jit import compiled
+from lab.constants import GAIN
+
+@compiled
+def amplified(value):
+    return GAIN * value
+"""
+RUN = "from lab.loop import amplified as f; print(f(2), sum(f.stats.cache_hits.values()))"
+
+
+def test_compiled_code_is_kept_until_any_source_changes(tmp_path):
+    def value_and_cache_hits(gain):
+        (tmp_path / "lab" / "constants.py").write_text(f"GAIN = {gain}")
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-B", "-c", RUN]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
+
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab" / "loop.py").write_text(LOOP)
+    assert value_and_cache_hits(8) == ["16", "0"]
+    assert value_and_cache_hits(5) == ["10", "0"]
+    assert value_and_cache_hits(5) == ["10", "1"]
+    assert sorted(path.suffix for path in tmp_path.rglob("*.nb?")) == [".nbc", ".nbi"]
