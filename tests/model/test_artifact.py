@@ -69,7 +69,7 @@ def test_a_pickle_in_the_tables_is_never_run(folder, tmp_path):
 
 @pytest.mark.parametrize("reference", ["nothing", "paper:2", "../bundled/paper", "paper:0", ""])
 def test_an_unknown_model_is_refused_with_those_that_exist(reference):
-    with pytest.raises(NotFoundError, match="paper:1, solitons:1"):
+    with pytest.raises(NotFoundError, match=r"paper:1, .*solitons:1"):
         load_model(reference)
 
 

@@ -16,9 +16,15 @@ def answer(client):
     return reply["version"], reply["label"], reply["warnings"]
 
 
-def test_a_later_version_waits_until_it_is_chosen(client, add_version):
+@pytest.fixture
+def newest(store):
+    """The newest bundled version of `solitons`."""
+    return max(store.versions("solitons"))
+
+
+def test_a_later_version_waits_until_it_is_chosen(client, newest, add_version):
     add_version("vortex")
-    assert answer(client) == (1, "longitudinal", [])
+    assert answer(client) == (newest, "longitudinal", [])
     assert CliRunner().invoke(app, ["models", "use", "solitons:2"]).exit_code == 0
     assert answer(client) == (2, "vortex", [])
     assert "* solitons:2" in CliRunner().invoke(app, ["models"]).output
@@ -30,7 +36,7 @@ def test_a_first_version_is_used_at_once(client, store):
     assert client.post("/predict?model=ours", content=CROP).json()["version"] == 1
 
 
-def test_only_a_named_version_that_loads_can_be_chosen(home, add_version):
+def test_only_a_named_version_that_loads_can_be_chosen(home, newest, add_version):
     (add_version("vortex") / "tables.npz").write_bytes(b"PK")
     for reference, error in {
         "solitons": InvalidInputError,
@@ -39,7 +45,7 @@ def test_only_a_named_version_that_loads_can_be_chosen(home, add_version):
     }.items():
         with pytest.raises(error):
             Store(home).use(reference)
-    assert Store(home).in_use("solitons") == 1
+    assert Store(home).in_use("solitons") == newest
 
 
 @pytest.mark.parametrize("damage", [shutil.rmtree, lambda folder: (folder / "model.json").unlink()])
@@ -64,10 +70,10 @@ def test_after_a_restart_the_last_good_version_serves(
         assert answer(client) == (4, "partial", [])
 
 
-def test_an_unreadable_choice_of_version_is_reported(client, add_version):
+def test_an_unreadable_choice_of_version_is_reported(client, newest, add_version):
     (add_version("vortex").parent / "in-use").write_bytes(b"\xff")
     version, _, (warning,) = answer(client)
-    assert version == 1 and "models use" in warning
+    assert version == newest and "models use" in warning
 
 
 def test_drafts_of_killed_trainings_are_cleared_but_not_those_in_hand(store, add_version):
@@ -76,3 +82,40 @@ def test_drafts_of_killed_trainings_are_cleared_but_not_those_in_hand(store, add
     os.utime(store.folder / ".draft-killed", (0, 0))
     add_version("vortex")
     assert {path.name for path in store.folder.iterdir()} == {".draft-running", "solitons"}
+
+
+def test_a_deleted_version_stops_answering_and_does_not_pass_on_its_number(
+    client, store, newest, add_version
+):
+    folder = add_version("vortex")
+    store.use("solitons:2")
+    assert answer(client) == (2, "vortex", [])
+    assert client.get("/view/models/solitons:2").status_code == 200
+    shutil.rmtree(folder)
+    assert add_version("canted").name == "3"
+    version, _, (warning,) = answer(client)
+    assert version == newest and "solitons:2" in warning
+    assert client.get("/view/models/solitons:2").status_code == 404
+
+
+def test_another_model_cannot_take_the_place_of_a_version(client, home, store, add_version):
+    first, second = add_version("vortex"), add_version("canted")
+    store.use("solitons:2")
+    assert answer(client) == (2, "vortex", [])
+    shutil.copytree(first, home / "back-up")
+    shutil.copytree(second, first, dirs_exist_ok=True)
+    assert client.post("/predict?model=solitons:2", content=CROP).status_code == 409
+    with pytest.raises(DamagedArtifactError, match="rename the folder to 4"):
+        load_model("solitons:2")
+    shutil.copytree(home / "back-up", first, dirs_exist_ok=True)
+    assert answer(client) == (2, "vortex", [])
+
+
+def test_a_service_follows_a_home_that_is_made_anew(client, home, store, add_version):
+    for label in "vortex", "canted":
+        add_version(label)
+        store.use("solitons:2")
+        assert answer(client) == (2, label, [])
+        assert load_model().predict(CROP).label == label
+        shutil.rmtree(home / "models")
+        shutil.rmtree(home / "version-numbers")

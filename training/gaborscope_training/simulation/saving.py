@@ -1,6 +1,5 @@
 """Writing simulated shots as a data set, one image at a time."""
 
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from zipfile import ZipFile
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from gaborscope.arrays import Plane
+from gaborscope.drafts import draft_folder, publish
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.images.files import SIMULATED_MARKER
@@ -18,9 +18,8 @@ Labelled = Iterable[tuple[Plane, str]]
 
 def save_npz(path: Path, shots: Labelled, count: int) -> None:
     """The file appears only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        draft, labels = Path(scratch, path.name), []
+    with draft_folder(path.parent) as folder:
+        draft, labels = folder / path.name, []
         with ZipFile(draft, "w") as archive:
             with archive.open("images.npy", "w", force_zip64=True) as member:
                 header = {"descr": "<f4", "fortran_order": False, "shape": (count, ROWS, COLUMNS)}
@@ -31,7 +30,7 @@ def save_npz(path: Path, shots: Labelled, count: int) -> None:
             for name, values in ("labels", labels), ("simulated", True):
                 with archive.open(f"{name}.npy", "w") as member:
                     np.save(member, np.array(values))
-        draft.replace(path)
+        publish(draft, path)
 
 
 def save_folders(folder: Path, shots: Labelled) -> None:
