@@ -16,7 +16,6 @@ from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.recipe import RECIPES
 from gaborscope.features.solitons.catalogue import CATALOGUE
 from gaborscope.features.solitons.recipe import SolitonRecipe
-from gaborscope.features.tabularize import tabularize
 from gaborscope.images.shot import Shot
 
 RECORDS = Path(__file__).with_name("recorded")
@@ -58,7 +57,7 @@ def test_every_named_recipe_has_records(recipe):
 def measured(case):
     """Return each feature's values: one for each excitation or picture, image after image."""
     recipe, images = CASES[case]
-    rows = [row for image in images for row in tabularize(_shot(image), recipe).rows]
+    rows = [row for image in images for row in recipe.read(_shot(image)).rows]
     return dict(zip((f.name for f in recipe.features), np.transpose(rows), strict=True))
 
 
