@@ -1,10 +1,13 @@
 """Kill the service under load, again and again, and look for what it had acknowledged.
 
 python benchmarks/log_kills.py [KILLS]
+
+Two workers write and checkpoint one log, and both are killed at once. Linux only.
 """
 
+import os
 import random
-import sqlite3
+import signal
 import sys
 import tempfile
 import time
@@ -14,12 +17,15 @@ from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path
 
-from live_server import serving
+import apsw
+from live_server import Server, serving
 from log_client import Caller
 
 from gaborscope_service.log.database import log_path
 
-CALLERS = 3
+CALLERS = 4
+# Each worker's housekeeper checkpoints at least once a second.
+LOAD_SECONDS = (0.5, 2.5)
 
 
 @dataclass
@@ -31,27 +37,55 @@ class Shots:
 def acknowledged_between_kills(home: Path, kills: int) -> Shots:
     acknowledged, moments = Shots(), random.Random(0)
     for _ in range(kills):
-        with serving(GABORSCOPE_HOME=str(home)) as server, ThreadPoolExecutor(CALLERS) as pool:
+        with (
+            serving("--workers", "2", GABORSCOPE_HOME=str(home)) as server,
+            ThreadPoolExecutor(CALLERS) as pool,
+        ):
+            workers = ready_workers(server, home, 2)
             callers = [pool.submit(_load, server.port, acknowledged) for _ in range(CALLERS)]
-            time.sleep(moments.uniform(0.3, 1.0))
-            server.process.kill()
+            time.sleep(moments.uniform(*LOAD_SECONDS))
+            for worker in workers:
+                os.kill(worker, signal.SIGKILL)
+            # The parent would start new workers. Ended gently, it removes the metrics' folder.
+            server.process.terminate()
         for caller in callers:
             caller.result()
     return acknowledged
 
 
+def ready_workers(server: Server, home: Path, count: int) -> list[int]:
+    """Wait until that many of the service's processes have the log open, and return their ids."""
+    parent, deadline = server.process.pid, time.monotonic() + 120
+    while time.monotonic() < deadline:
+        children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+        workers = [int(pid) for pid in children if _has_open(pid, log_path(home))]
+        if len(workers) == count:
+            return workers
+        time.sleep(0.05)
+    raise RuntimeError("The workers did not start.")
+
+
+def _has_open(pid: str, path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return path.resolve() in map(Path.readlink, Path(f"/proc/{pid}/fd").iterdir())
+    return False
+
+
 def _load(port: int, acknowledged: Shots) -> None:
-    with closing(Caller(port)) as caller, suppress(OSError, HTTPException):
+    with suppress(OSError, HTTPException):
         while True:
-            for _ in range(10):
-                shot_id = caller.predict()["id"]
-                acknowledged.ids.add(shot_id)
-            caller.label(shot_id, "vortex")
-            acknowledged.labelled.add(shot_id)
+            # A new connection each time, so that both workers get some.
+            with closing(Caller(port)) as caller:
+                for _ in range(10):
+                    shot_id = caller.predict()["id"]
+                    assert shot_id and shot_id not in acknowledged.ids
+                    acknowledged.ids.add(shot_id)
+                caller.label(shot_id, "vortex")
+                acknowledged.labelled.add(shot_id)
 
 
 def found_in_log(home: Path) -> Shots:
-    with closing(sqlite3.connect(log_path(home))) as database:
+    with closing(apsw.Connection(str(log_path(home)))) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         rows = database.execute("SELECT CAST(id AS TEXT), correction FROM shots").fetchall()
     return Shots({shot_id for shot_id, _ in rows}, {shot_id for shot_id, label in rows if label})
@@ -60,11 +94,14 @@ def found_in_log(home: Path) -> Shots:
 def main(kills: int = 50) -> None:
     with tempfile.TemporaryDirectory() as home:
         acknowledged = acknowledged_between_kills(Path(home), kills)
+        # Only a checkpoint makes the main file grow, and no worker lived to close it.
+        checkpointed = log_path(Path(home)).stat().st_size
         found = found_in_log(Path(home))
     lost_shots, lost_labels = acknowledged.ids - found.ids, acknowledged.labelled - found.labelled
     print(
         f"{kills} kills: lost {len(lost_shots)} of {len(acknowledged.ids):,} shots "
-        f"and {len(lost_labels)} of {len(acknowledged.labelled):,} labels."
+        f"and {len(lost_labels)} of {len(acknowledged.labelled):,} labels. "
+        f"Checkpoints wrote {checkpointed / 1e6:,.0f} MB, and the integrity check passed."
     )
     sys.exit(bool(lost_shots or lost_labels))
 

@@ -2,7 +2,8 @@
 
 python benchmarks/log_speed.py [ROWS]
 
-The rows that fill the logs have no images: a million of those would take 45 GB.
+The rows that fill the logs have no images: a million of those would take 45 GB. Their first
+shot was logged with the clock a year ahead.
 """
 
 import os
@@ -20,17 +21,21 @@ from gaborscope import load_model
 from gaborscope_service.log.database import connect, log_path
 
 # A shot every ten seconds. One in a hundred is clipped, and one in twenty is corrected.
+# If the clock was a year ahead for the first, each later id is just the next number.
 _FILL = """
 WITH RECURSIVE numbers(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM numbers WHERE n < :rows)
-INSERT INTO shots SELECT
-    1700000000000000 + n * 10000000, 1700000000 + n * 10, 'run' || n, 'solitons', 1,
+INSERT INTO shots (
+    id, time, shot, model, version, status, label, certainty, correction, reply, features, image
+) SELECT
+    iif(:ahead, 1731536010000000 + n - 1, 1700000000000000 + n * 10000000),
+    1700000000 + n * 10 + iif(:ahead AND n = 1, 31536000, 0), 'run' || n, 'solitons', 1,
     iif(n % 100 = 1, 'clipped', 'ok'), iif(n % 100 = 1, '', iif(n % 30, 'longitudinal', 'vortex')),
     (n * 7919 % 1000) / 1000.0, iif(n % 20, '', 'partial'), :reply, :features, x''
 FROM numbers
 """
 LISTINGS = (
     "/shots?limit=10",
-    "/shots?limit=10&before=1700005000000000",
+    "/shots?limit=10&before=1731536010000500",
     "/shots?limit=10&until=2023-11-15T00:00:00",
     "/shots?limit=10&order=least_certain",
     "/shots?limit=10&status=clipped",
@@ -43,18 +48,19 @@ LISTINGS = (
 )
 
 
-def fill(home: Path, rows: int) -> None:
+def fill(home: Path, rows: int, clock_was_ahead: bool = False) -> None:
     model = load_model()
     reply = model.predict(CROP).model_dump_json().encode()
     with closing(connect(log_path(home))) as database:
         features = model.artifact.percentiles[50].tobytes()
-        database.execute(_FILL, {"rows": rows, "reply": reply, "features": features})
+        values = {"rows": rows, "ahead": clock_was_ahead, "reply": reply, "features": features}
+        database.execute(_FILL, values)
 
 
 def main(rows: int = 1_000_000) -> None:
     with tempfile.TemporaryDirectory() as short, tempfile.TemporaryDirectory() as long:
-        fill(Path(short), 1000)
-        fill(Path(long), rows)
+        fill(Path(short), 1000, clock_was_ahead=True)
+        fill(Path(long), rows, clock_was_ahead=True)
         os.sync()  # or the disk would still be busy with those
         with (
             serving(GABORSCOPE_HOME=short) as first,

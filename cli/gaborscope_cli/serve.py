@@ -27,7 +27,7 @@ def serve(
     settings = ServiceSettings()
     check_exposure(host, settings)
     if settings.log:
-        # Workers that all create or recover the log at once would find it locked.
+        # Workers that all create, migrate or recover the log at once would find it locked.
         with suppress(LogUnavailableError), opened(log_path(settings.home)):
             pass
     with _shared_metrics() if workers > 1 else nullcontext():

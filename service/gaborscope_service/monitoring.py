@@ -25,11 +25,6 @@ def current_drifts(service: Service) -> Iterator[Drift]:
 def _log_warnings(service: Service) -> Iterator[str]:
     if service.writer.fault:
         yield service.writer.fault
-    if service.writer.housekeeper.overfull:
-        yield (
-            "Labelled shots fill the log, so new ones are dropped at once. "
-            "Raise GABORSCOPE_MAX_LOG_BYTES."
-        )
     # Each worker knows only of its own failed writes, but all of them can see the disk.
     with suppress(OSError):
         free = shutil.disk_usage(service.settings.home).free

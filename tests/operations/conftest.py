@@ -1,12 +1,15 @@
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
+import apsw
 import pytest
 from fastapi.testclient import TestClient
 
 from gaborscope.model.store import Store
 from gaborscope.model.tables import ClassTable, Tables
 from gaborscope_service.app import create_app
+from gaborscope_service.log.database import log_path
+from gaborscope_service.log.schema import _FORMAT_1
 from gaborscope_service.settings import ServiceSettings
 
 
@@ -21,6 +24,24 @@ def started(home):
             yield client
 
     return start
+
+
+@pytest.fixture
+def format_1_log(home):
+    """Write a log in the first format, with bare shots at these times, and return their ids."""
+
+    def write(times):
+        home.mkdir()
+        ids = [0]
+        with closing(apsw.Connection(str(log_path(home)))) as database, database:
+            database.execute(f"{_FORMAT_1} PRAGMA user_version = 1")
+            for time in times:
+                ids.append(max(int(time * 1e6), ids[-1] + 1))
+                values = "?, ?, '', 'solitons', 1, 'ok', 'vortex', 0.5, '', x'', x'', x''"
+                database.execute(f"INSERT INTO shots VALUES ({values})", (ids[-1], time))
+        return ids[1:]
+
+    return write
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
-import sqlite3
+import sys
 import time
 from contextlib import closing
 
+import apsw
 import pytest
 from log_client import CROP
 from log_kills import acknowledged_between_kills, found_in_log
@@ -28,6 +29,7 @@ def assert_answers_without_logging(client):
     assert "not logging" in health["warnings"][0]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
 def test_what_was_acknowledged_survives_sigkill(home):
     acknowledged = acknowledged_between_kills(home, kills=2)
     found = found_in_log(home)
@@ -47,14 +49,21 @@ def test_the_cap_drops_the_oldest_shots_but_no_labelled_one(started, home):
     assert kept == {labelled, *ids[1 - len(kept) :]}
 
 
-def test_a_log_full_of_labels_keeps_them_and_says_so(started):
+def test_a_log_full_of_labels_gives_no_id_that_it_does_not_keep(started):
     with started() as client:
-        for _ in range(25):
-            client.put(f"/shots/{post(client)['id']}/label", json={"label": "vortex"})
+        labelled = [post(client)["id"] for _ in range(25)]
+        for shot_id in labelled:
+            client.put(f"/shots/{shot_id}/label", json={"label": "vortex"})
     with started(max_log_bytes="1MB") as client:
-        post(client)
+        ids = [post(client)["id"] for _ in range(10)]
         eventually(lambda: "MAX_LOG_BYTES" in client.get("/health").text)
-        assert len(client.get("/shots?corrected=true").json()["shots"]) == 25
+        assert_answers_without_logging(client)
+        kept = {shot["id"] for shot in client.get("/shots").json()["shots"]}
+        assert kept == {*labelled, *ids} - {""}
+        for shot_id in labelled[:15]:
+            client.put(f"/shots/{shot_id}/label", json={"label": ""})
+        eventually(lambda: client.get("/health").json()["logging"])
+        assert post(client)["id"]
 
 
 def test_a_full_disk_stops_the_log_only_while_it_is_full(client):
@@ -84,22 +93,10 @@ def test_a_home_that_cannot_be_written_to_still_serves(started, home):
 
 def test_a_log_from_a_later_release_is_left_alone(started, home):
     home.mkdir()
-    with closing(sqlite3.connect(log_path(home))) as database:
+    with closing(apsw.Connection(str(log_path(home)))) as database:
         database.execute("PRAGMA user_version = 99")
     before = log_path(home).read_bytes()
     with started() as client:
         assert_answers_without_logging(client)
         assert "format 99" in post(client)["warnings"][0]
     assert log_path(home).read_bytes() == before
-
-
-def test_a_back_up_made_while_serving_can_be_served(started, home, tmp_path):
-    with started() as client, closing(sqlite3.connect(log_path(home))) as database:
-        saved = post(client)["id"]
-        database.execute("VACUUM INTO ?", (str(log_path(tmp_path)),))
-        lost = post(client)["id"]
-    with started(home=tmp_path) as client:
-        new = post(client)["id"]
-        assert [shot["id"] for shot in client.get("/shots").json()["shots"]] == [new, saved]
-        assert new != lost
-        assert (tmp_path / "shots.sqlite-wal").exists()

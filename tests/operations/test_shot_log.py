@@ -1,6 +1,5 @@
 import csv
 import io
-import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -108,6 +107,16 @@ def test_the_least_certain_come_first_until_they_are_corrected(client, shots):
     assert listed(client, order="least_certain") == [shot["id"] for shot in ranked[1:]]
 
 
+def test_paging_goes_on_after_its_last_shot_is_dropped(client, shots, home):
+    first, *rest = listed(client, order="least_certain")
+    cursor = client.get("/shots?order=least_certain&limit=1").json()["next"]
+    assert listed(client, order="least_certain", before=first) == rest
+    with closing(connect(log_path(home))) as database:
+        database.execute("DELETE FROM shots WHERE id = ?", (first,))
+    assert listed(client, order="least_certain", before=cursor) == rest
+    assert client.get(f"/shots?order=least_certain&before={first}").status_code == 404
+
+
 def test_csv_holds_every_page_and_no_formula(client, home):
     fill(home, 450)
     post(client, shot="=1+1")
@@ -186,20 +195,22 @@ def test_the_trend_counts_corrections_and_failed_shots(client, shots):
 def steps_to_list(home, wanted):
     """Count SQLite's own instructions, which unlike seconds are the same in every run."""
     steps = []
-    with closing(sqlite3.connect(log_path(home))) as database:
-        database.set_progress_handler(lambda: steps.append(1), 10)
-        database.execute(*wanted.select("reply", 5)).fetchall()
+    with closing(connect(log_path(home))) as database:
+        database.set_progress_handler(lambda: bool(steps.append(1)), 10)
+        wanted.rows(database, "reply", 5)
     return len(steps)
 
 
-def test_listing_a_long_log_takes_no_more_steps(tmp_path):
-    fill(tmp_path / "short", 1000)
-    fill(tmp_path / "long", 10_000)
+@pytest.mark.parametrize("clock_was_ahead", [False, True])
+def test_listing_a_long_log_takes_no_more_steps(tmp_path, clock_was_ahead):
+    fill(tmp_path / "short", 1000, clock_was_ahead)
+    fill(tmp_path / "long", 10_000, clock_was_ahead)
     for query in (
         {},
         {"before": "1700005000000000"},
         {"until": "2023-11-15"},
-        {"order": "least_certain", "model": "solitons", "before": "1700005000000000"},
+        {"since": "2023-11-14T23:00", "until": "2023-11-15", "label": "vortex"},
+        {"order": "least_certain", "model": "solitons", "before": "1700005000000000_0.5"},
         {"status": "saturated", "model": "solitons"},
         {"label": "canted"},
         {"model": "paper"},

@@ -1,45 +1,33 @@
-"""The log's file and its format."""
+"""Connecting to the log, and wording its faults."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import apsw
+
 from gaborscope.errors import GaborscopeError
+from gaborscope_service.log.files import LogConnection, open_files
+from gaborscope_service.log.schema import FORMAT, format_of, migrate
 
-FORMAT = 1
-FAULTS = (sqlite3.Error, OSError)
+FAULTS = (apsw.Error, OSError)
 PATIENCE_SECONDS = 2.0
+# Before this release, a checkpoint beside another connection's write could corrupt the file.
+_OLDEST_SQLITE = (3, 51, 3)
 
-# The id is the microsecond of arrival, so it is never used twice, even after a restore.
-# Each index that a shot enters costs it a page, so most leave the usual shot out.
-# The image comes last, so that reading any other column leaves its pages on the disk.
-_SCHEMA = f"""
+_SETTINGS = """
 PRAGMA page_size = 8192;
+-- On macOS, a plain fsync leaves the data in the drive's own cache.
+PRAGMA fullfsync = ON;
+-- A back-up has lost this mode.
 PRAGMA journal_mode = WAL;
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS shots (
-    id INTEGER PRIMARY KEY,
-    time REAL NOT NULL,
-    shot TEXT NOT NULL,
-    model TEXT NOT NULL,
-    version INTEGER NOT NULL,
-    status TEXT NOT NULL,
-    label TEXT NOT NULL,
-    certainty REAL NOT NULL,
-    correction TEXT NOT NULL DEFAULT '',
-    reply BLOB NOT NULL,
-    features BLOB NOT NULL,
-    image BLOB NOT NULL
-);
-CREATE INDEX IF NOT EXISTS by_model ON shots (model);
-CREATE INDEX IF NOT EXISTS by_status ON shots (status) WHERE status != 'ok';
-CREATE INDEX IF NOT EXISTS by_label ON shots (label);
-CREATE INDEX IF NOT EXISTS by_shot ON shots (shot) WHERE shot != '';
-CREATE INDEX IF NOT EXISTS by_corrected ON shots (id) WHERE correction != '';
-CREATE INDEX IF NOT EXISTS by_certainty ON shots (certainty) WHERE label != '' AND correction = '';
-PRAGMA user_version = {FORMAT};
-COMMIT;
+-- A commit has reached the operating system when it returns, so it outlives this process.
+-- Waiting for the disk itself is left to the housekeeper's checkpoints.
+PRAGMA synchronous = NORMAL;
+PRAGMA wal_autocheckpoint = 0;
+PRAGMA journal_size_limit = 67108864;
+-- Debian's SQLite would otherwise overwrite every dropped image with zeros.
+PRAGMA secure_delete = OFF;
 """
 
 
@@ -51,25 +39,17 @@ def log_path(home: Path) -> Path:
     return home / "shots.sqlite"
 
 
-def connect(path: Path, patience: float = PATIENCE_SECONDS) -> sqlite3.Connection:
-    """Open the log, creating it if need be. Each statement commits by itself.
+def connect(path: Path, patience: float = PATIENCE_SECONDS) -> LogConnection:
+    """Open the log, creating or migrating it if need be.
 
     `patience` is how many seconds a statement waits for another writer.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    database = sqlite3.connect(
-        path, timeout=patience, isolation_level=None, check_same_thread=False
-    )
-    try:
-        _prepare(database)
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
+    check_sqlite()
+    return open_files(path, patience, _prepare)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[sqlite3.Connection]:
+def opened(path: Path) -> Iterator[apsw.Connection]:
     """Open the log for one job, and report its faults as an error of ours."""
     try:
         with closing(connect(path)) as database:
@@ -78,7 +58,14 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise LogUnavailableError(f"The shot log cannot be used: {explain(error)}") from error
 
 
-def touch(database: sqlite3.Connection) -> None:
+def check_sqlite() -> None:
+    """apsw's wheels carry their own SQLite, but a distribution's apsw uses the system's."""
+    found = apsw.sqlite_lib_version()
+    if tuple(map(int, found.split("."))) < _OLDEST_SQLITE:
+        raise apsw.Error(f"SQLite {found} could corrupt it, so install apsw with pip")
+
+
+def touch(database: apsw.Connection) -> None:
     """Write one page, and change nothing."""
     database.execute(f"PRAGMA user_version = {FORMAT}")
 
@@ -89,18 +76,7 @@ def explain(fault: Exception) -> str:
     return f"{reason}. Check that GABORSCOPE_HOME can be written to and that its disk has room."
 
 
-def _prepare(database: sqlite3.Connection) -> None:
-    (found,) = database.execute("PRAGMA user_version").fetchone()
-    if found == 0:
-        database.executescript(_SCHEMA)
-    elif found != FORMAT:
-        raise sqlite3.DatabaseError(f"it has format {found}, and this release reads {FORMAT}")
-    # A copy made with VACUUM INTO has lost this mode.
-    database.execute("PRAGMA journal_mode = WAL")
-    # A commit has reached the operating system when it returns, so it outlives this process.
-    # Waiting for the disk itself is left to the housekeeper's checkpoints.
-    database.execute("PRAGMA synchronous = NORMAL")
-    database.execute("PRAGMA wal_autocheckpoint = 0")
-    database.execute("PRAGMA journal_size_limit = 67108864")
-    # Debian's SQLite would otherwise overwrite every dropped image with zeros.
-    database.execute("PRAGMA secure_delete = OFF")
+def _prepare(database: apsw.Connection) -> None:
+    format_of(database)  # a later release's log must be refused before any setting changes it
+    database.execute(_SETTINGS).fetchall()
+    migrate(database)

@@ -1,16 +1,23 @@
 """Keeping the log within its cap and on the disk, in a thread that no request waits for."""
 
-import sqlite3
 import threading
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
+
+import apsw
 
 from gaborscope_service.log.database import FAULTS, connect, touch
 
-_ROUND_SECONDS = 2.0
+# Shorter than a connection's patience: another worker may be waiting for us to notice a move.
+_ROUND_SECONDS = 1.0
 # What is left of the cap takes the shots that arrive between two rounds.
 _FILLED = 0.9
+# With labelled shots beyond this share of the cap, a new shot would be dropped almost at once.
+_MOST_LABELLED = 0.75
+# What a row takes beyond its contents: at most half a page.
 _ROW_BYTES = 4096
+_CONTENT_BYTES = "length(reply) + length(features) + length(image)"
 # About 400 crops. Rewinding the write-ahead file holds up one shot, so it must be rare.
 _LONGEST_WAL_PAGES = 5000
 # A checkpoint shuts out writers while it waits for a reader, so it soon gives up.
@@ -20,11 +27,14 @@ _MOST_AT_ONCE = 500
 
 
 class Housekeeper:
-    """`overfull` is true while labelled shots alone fill the cap."""
+    """`overfull` is true while labelled shots leave no room. Nothing is dropped meanwhile.
 
-    def __init__(self, path: Path, cap_bytes: int) -> None:
+    `each_round` is called even while no shots arrive.
+    """
+
+    def __init__(self, path: Path, cap_bytes: int, each_round: Callable[[], None]) -> None:
         self.overfull = False
-        self._path, self._room = path, cap_bytes * _FILLED
+        self._path, self._cap_bytes, self._each_round = path, cap_bytes, each_round
         self._bytes_a_round, self._bytes_added = min(cap_bytes // 50, 8 * 2**20), 0
         self._due, self._stopping, self._has_work = threading.Event(), False, True
         self._thread = threading.Thread(target=self._run, name="housekeeper", daemon=True)
@@ -49,8 +59,12 @@ class Housekeeper:
         while not self._stopping:
             self._due.wait(_ROUND_SECONDS)
             self._due.clear()
-            if self._has_work:
-                self._round()
+            # The writer meets any lasting fault too, and reports it.
+            with suppress(*FAULTS):
+                self._each_round()
+                # Starting a log anew is left to the next shot: a person may be putting one back.
+                if (self._has_work or self.overfull) and self._path.exists():
+                    self._round()
 
     def _round(self) -> None:
         self._has_work = False
@@ -59,52 +73,65 @@ class Housekeeper:
                 _checkpoint(database)
                 self._trim(database)
         except FAULTS:
-            # The writer meets any lasting fault too, and reports it.
             self._has_work = True
 
-    def _trim(self, database: sqlite3.Connection) -> None:
+    def _trim(self, database: apsw.Connection) -> None:
         """Drop the oldest unlabelled shots. New ones then reuse their pages."""
-        self.overfull = False
-        while (excess := _used_bytes(database) - self._room) > 0:
-            first, last = _oldest_unlabelled(database, excess)
-            if first is None:
-                self.overfull = True
+        room = self._cap_bytes * _FILLED
+        self.overfull = (
+            _used_bytes(database) > room
+            and _labelled_bytes(database) > self._cap_bytes * _MOST_LABELLED
+        )
+        while not self.overfull and (excess := _used_bytes(database) - room) > 0:
+            ids = _oldest_unlabelled(database, excess)
+            if not ids:
                 return
             # A label may have arrived since they were chosen.
             database.execute(
-                "DELETE FROM shots WHERE id BETWEEN ? AND ? AND correction = ''", (first, last)
+                "DELETE FROM shots WHERE id BETWEEN ? AND ? AND correction = ''", (ids[0], ids[-1])
             )
 
 
-def _used_bytes(database: sqlite3.Connection) -> int:
-    (used,) = database.execute(
+def _used_bytes(database: apsw.Connection) -> int:
+    used = database.execute(
         "SELECT (page_count - freelist_count) * page_size "
         "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    ).fetchone()
-    return int(used)
+    )
+    return int(used.get)
 
 
-def _oldest_unlabelled(
-    database: sqlite3.Connection, wanted_bytes: float
-) -> tuple[int, int] | tuple[None, None]:
-    """Return the first and last id of enough shots to free about that much."""
+def _labelled_bytes(database: apsw.Connection) -> int:
+    labelled = database.execute(
+        f"SELECT total({_CONTENT_BYTES} + {_ROW_BYTES}) FROM shots INDEXED BY by_corrected "
+        "WHERE correction != ''"
+    )
+    return int(labelled.get)
+
+
+def _oldest_unlabelled(database: apsw.Connection, wanted_bytes: float) -> list[int]:
+    """Return enough shots to free about that much. The newest stays, however large it is."""
     oldest = database.execute(
-        "SELECT id, length(reply) + length(features) + length(image) FROM shots "
-        "WHERE correction = '' ORDER BY id LIMIT ?",
+        f"SELECT id, {_CONTENT_BYTES} FROM shots "
+        "WHERE correction = '' AND id < (SELECT max(id) FROM shots) ORDER BY id LIMIT ?",
         (_MOST_AT_ONCE,),
-    ).fetchall()
-    for shot_id, size in oldest:
+    )
+    ids = []
+    for shot_id, size in list(oldest):
+        ids.append(shot_id)
         wanted_bytes -= size
-        if wanted_bytes <= 0 or shot_id == oldest[-1][0]:
-            return oldest[0][0], shot_id
-    return None, None
+        if wanted_bytes <= 0:
+            break
+    return ids
 
 
-def _checkpoint(database: sqlite3.Connection) -> None:
+def _checkpoint(database: apsw.Connection) -> None:
     """A passive checkpoint stops nobody, but under steady load it never reaches the file's end."""
-    _, wal_pages, _ = database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+    # Unlike apsw's own method, the pragma does not raise when another checkpoint is under way.
+    _, wal_pages, _ = database.execute("PRAGMA wal_checkpoint(PASSIVE)").get
     if wal_pages > _LONGEST_WAL_PAGES:
-        database.execute("PRAGMA wal_checkpoint(PASSIVE)")  # what arrived during the first
-        database.execute("PRAGMA wal_checkpoint(RESTART)")
+        # The first of these takes what has arrived meanwhile.
+        database.execute(
+            "PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(RESTART)"
+        ).fetchall()
     # The first write after a whole checkpoint waits for the disk. That should not be a shot's.
     touch(database)

@@ -1,13 +1,20 @@
 """Which logged shots a caller wants, as SQL that takes no longer on a long log."""
 
 from datetime import UTC, datetime
+from heapq import nlargest, nsmallest
+from math import inf
+from operator import itemgetter
 from typing import Annotated, Any, Literal
 
+import apsw
 from pydantic import BaseModel, Field, WithJsonSchema
 
+from gaborscope.errors import NotFoundError
 from gaborscope.features.status import Status
+from gaborscope_service.log.clock import EVERY_ID, id_ranges
 
 ShotId = Annotated[str, Field(pattern=r"^[0-9]{1,18}$")]
+Cursor = Annotated[str, Field(pattern=r"^[0-9]{1,18}(_[0-9](\.[0-9]{1,20})?(e-[0-9]{1,3})?)?$")]
 
 # SQLite uses a partial index only if the query repeats that index's condition.
 _CONDITIONS = {
@@ -19,9 +26,8 @@ _CONDITIONS = {
     "model": "model = :model",
     "uncorrected": "correction = ''",
     "version": "version = :version",
-    "after": "id > :after",
-    "since": "id >= :since",
-    "until": "id < :until",
+    "since": "time >= :since",
+    "until": "time < :until",
 }
 # From the most selective to the least.
 _INDEXED = ("shot", "corrected", "label", "status", "model")
@@ -44,39 +50,69 @@ class ShotFilter(BaseModel):
     since: Moment | None = Field(None, description="ISO 8601 (UTC by default), or Unix seconds.")
     until: Moment | None = None
     after: ShotId | None = Field(None, description="Only shots newer than this id, for polling.")
-    before: ShotId | None = Field(
-        None, description="Only shots that follow this id in the order: the last page's `next`."
+    before: Cursor | None = Field(
+        None, description="Only shots that follow this in the order: a page's `next`, or an id."
     )
     order: Literal["newest", "least_certain"] = Field(
         "newest", description="`least_certain` lists only classified shots with no correction."
     )
 
-    def select(self, columns: str, limit: int) -> tuple[str, dict[str, Any]]:
-        """Return a statement and its parameters."""
+    def rows(self, database: apsw.Connection, columns: str, limit: int) -> list[tuple[Any, ...]]:
+        """Return the first matching rows. Each is the cursor that follows it, then `columns`."""
         given = {name: value for name, value in self if value not in (None, "")}
         if self.corrected is False:
             given["uncorrected"] = given.pop("corrected")
         if self.status is Status.OK:
             given["ok"] = given.pop("status")
-        conditions = [sql for name, sql in _CONDITIONS.items() if name in given]
-        index = next((name for name in _INDEXED if name in given), None)
-        order, later = "id DESC", "id < :before"
+        given |= {name: _seconds(given[name]) for name in ("since", "until") if name in given}
+        statement = self._statement(given, columns, limit)
+        if self.before and self.order == "least_certain":
+            given["certainty"], given["before"] = _place_in_order(database, self.before)
+        wanted_ids = self._wanted_ids()
+        rows: list[tuple[Any, ...]] = []
+        for ids in id_ranges(database, given.get("since", -inf), given.get("until", inf)):
+            given["first"] = max(ids.start, wanted_ids.start)
+            given["stop"] = min(ids.stop, wanted_ids.stop)
+            rows += database.execute(statement, given)
+        if self.order == "newest":
+            return [(str(n), *rest) for _, n, *rest in nlargest(limit, rows, key=itemgetter(1))]
+        # The cursor holds the certainty, because its shot may be dropped before the next page.
+        return [(f"{n}_{certainty!r}", *rest) for certainty, n, *rest in nsmallest(limit, rows)]
+
+    def _wanted_ids(self) -> range:
+        """SQLite seeks by one lower and one upper bound, and would only filter by any other."""
+        first = int(self.after) + 1 if self.after else EVERY_ID.start
+        if self.before and self.order == "newest":
+            return range(first, int(self.before.partition("_")[0]))
+        return range(first, EVERY_ID.stop)
+
+    def _statement(self, given: dict[str, Any], columns: str, limit: int) -> str:
+        conditions = ["id >= :first AND id < :stop"]
+        conditions += [sql for name, sql in _CONDITIONS.items() if name in given]
+        index, order = next((name for name in _INDEXED if name in given), None), "id DESC"
         if self.order == "least_certain":
             conditions.append("label != '' AND correction = ''")
-            index = "shot" if index == "shot" else "certainty"
-            order = "certainty, id"
-            later = "(certainty, id) > (SELECT certainty, id FROM shots WHERE id = :before)"
-        if self.before:
-            conditions.append(later)
+            index, order = "shot" if index == "shot" else "certainty", "certainty, id"
+            if self.before:
+                conditions.append("(certainty, id) > (:certainty, :before)")
         # Without statistics SQLite cannot tell which index leaves the fewest rows.
         source = f"shots INDEXED BY by_{index}" if index else "shots NOT INDEXED"
-        where = " AND ".join(conditions) or "true"
-        statement = f"SELECT {columns} FROM {source} WHERE {where} ORDER BY {order} LIMIT {limit}"
-        return statement, {name: _parameter(value) for name, value in given.items()}
+        return (
+            f"SELECT certainty, id, {columns} FROM {source} "
+            f"WHERE {' AND '.join(conditions)} ORDER BY {order} LIMIT {limit}"
+        )
 
 
-def _parameter(value: Any) -> Any:
-    """A time becomes the id that a shot would have got then."""
-    if isinstance(value, datetime):
-        return int(value.replace(tzinfo=value.tzinfo or UTC).timestamp() * 1e6)
-    return value
+def _place_in_order(database: apsw.Connection, cursor: str) -> tuple[float, int]:
+    """Return the certainty and the id that a page's `next`, or a bare id, stands for."""
+    shot_id, _, certainty = cursor.partition("_")
+    if certainty:
+        return float(certainty), int(shot_id)
+    stored = database.execute("SELECT certainty FROM shots WHERE id = ?", (shot_id,)).get
+    if stored is None:
+        raise NotFoundError(f"The log has no shot {shot_id}. Pass a page's `next` as `before`.")
+    return stored, int(shot_id)
+
+
+def _seconds(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

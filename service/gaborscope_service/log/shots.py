@@ -41,8 +41,10 @@ class ShotLog:
         self._path = path
 
     def page(self, wanted: ShotFilter, limit: int) -> ShotPage:
-        shots = [_logged(*row) for row in self._rows(*wanted.select(_COLUMNS, limit + 1))]
-        return ShotPage(shots=shots[:limit], next=shots[limit - 1].id if shots[limit:] else "")
+        with opened(self._path) as database:
+            rows = wanted.rows(database, _COLUMNS, limit + 1)
+        shots = [_logged(*row) for _, *row in rows[:limit]]
+        return ShotPage(shots=shots, next=rows[limit - 1][0] if rows[limit:] else "")
 
     def pages(self, wanted: ShotFilter, limit: int = 200) -> Iterator[list[LoggedShot]]:
         while True:
@@ -64,8 +66,9 @@ class ShotLog:
 
     def recent_features(self, model: str, version: int, limit: int) -> list[Floats]:
         """Return the feature rows of this version among the model's latest shots."""
-        rows = self._rows(*ShotFilter(model=model).select("version, features", limit))
-        return [np.frombuffer(stored) for of, stored in rows if of == version and stored]
+        with opened(self._path) as database:
+            rows = ShotFilter(model=model).rows(database, "version, features", limit)
+        return [np.frombuffer(stored) for _, of, stored in rows if of == version and stored]
 
     def correct(self, shot_id: str, label: str) -> LoggedShot:
         """Give a shot its true label, or with an empty one take a correction back."""
@@ -84,17 +87,15 @@ class ShotLog:
         return self.shot(shot_id)
 
     def _row(self, shot_id: str, columns: str) -> tuple[Any, ...]:
-        statement = f"SELECT {columns} FROM shots WHERE id = :id"
-        if re.fullmatch("[0-9]+", shot_id) and (rows := self._rows(statement, {"id": shot_id})):
-            return rows[0]
+        if re.fullmatch("[0-9]+", shot_id):
+            with opened(self._path) as database:
+                statement = f"SELECT {columns} FROM shots WHERE id = ?"
+                if rows := database.execute(statement, (shot_id,)).fetchall():
+                    return tuple(rows[0])
         raise NotFoundError(
             f"The log has no shot {shot_id[:40]!r}. Use the `id` of a reply. "
             "Old shots without a label are dropped when the log is full."
         )
-
-    def _rows(self, statement: str, parameters: dict[str, Any]) -> list[tuple[Any, ...]]:
-        with opened(self._path) as database:
-            return database.execute(statement, parameters).fetchall()
 
 
 def _logged(

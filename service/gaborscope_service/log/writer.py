@@ -1,6 +1,5 @@
 """Adding shots to the log. This is on the path of every request."""
 
-import sqlite3
 import threading
 import time
 from pathlib import Path
@@ -17,6 +16,7 @@ from gaborscope_service.log.database import (
     explain,
     touch,
 )
+from gaborscope_service.log.files import LogConnection, set_patience
 from gaborscope_service.log.housekeeping import Housekeeper
 from gaborscope_service.log.pixels import pack_image
 
@@ -28,17 +28,23 @@ _INSERT = """
 INSERT INTO shots (id, time, shot, model, version, status, label, certainty, reply, features, image)
 VALUES (max(?, coalesce((SELECT max(id) FROM shots), 0) + 1), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 """
+_NOT_LOGGING = "The service is not logging shots"
+_OVERFULL = f"{_NOT_LOGGING}: labelled shots fill the log. Raise GABORSCOPE_MAX_LOG_BYTES."
 
 
 class LogWriter:
-    """While the log cannot be written, `fault` says why, and each shot tries again."""
+    """While the log takes no shots, `fault` says why, and each shot tries again."""
 
     def __init__(self, path: Path, cap_bytes: int) -> None:
-        self.fault = ""
         self._path = path
-        self._database: sqlite3.Connection | None = None
+        self._database: LogConnection | None = None
+        self._write_fault, self._last_id = "", 0
         self._lock = threading.Lock()
-        self.housekeeper = Housekeeper(path, cap_bytes)
+        self._housekeeper = Housekeeper(path, cap_bytes, self._watch_files)
+
+    @property
+    def fault(self) -> str:
+        return self._write_fault or (_OVERFULL if self._housekeeper.overfull else "")
 
     def open(self) -> None:
         try:
@@ -46,18 +52,16 @@ class LogWriter:
             touch(self._connection())
         except FAULTS as error:
             self._fail(error)
-        self.housekeeper.start()
+        self._housekeeper.start()
 
     def close(self) -> None:
-        self.housekeeper.stop()
+        self._housekeeper.stop()
         self._disconnect()
 
     def add(self, prediction: Prediction, reading: Reading) -> str:
         """Commit the shot and return its id, or raise LogUnavailableError."""
-        now, image = time.time(), pack_image(reading.image)
+        image = pack_image(reading.image)
         columns = (
-            int(now * 1e6),
-            now,
             prediction.shot,
             prediction.model,
             prediction.version,
@@ -70,28 +74,47 @@ class LogWriter:
         )
         with self._lock:
             try:
-                shot_id = self._connection().execute(_INSERT, columns).lastrowid
+                shot_id = self._insert(columns)
             except FAULTS as error:
                 self._fail(error)
-                raise LogUnavailableError(self.fault) from error
-            if self.fault:
-                self._recover()
-        self.housekeeper.note_shot(len(image))
+                raise LogUnavailableError(self._write_fault) from error
+        self._housekeeper.note_shot(len(image))
         return str(shot_id)
 
-    def _connection(self) -> sqlite3.Connection:
+    def _insert(self, columns: tuple[str | float | bytes, ...]) -> int:
+        self._leave_moved_log()
+        database = self._connection()
+        if self._housekeeper.overfull:
+            raise LogUnavailableError(_OVERFULL)
+        microsecond = round(time.time() * 1e6)
+        # Ids also rise from one log to the next, for a caller that polls with `after`.
+        least_id = max(microsecond, self._last_id + 1)
+        database.execute(_INSERT, (least_id, microsecond / 1e6, *columns))
+        self._last_id = database.last_insert_rowid()
+        if self._write_fault:
+            self._write_fault = ""
+            set_patience(database, PATIENCE_SECONDS)
+        return self._last_id
+
+    def _watch_files(self) -> None:
+        """Without this, an idle worker would keep a moved log open, and its last shots from it."""
+        with self._lock:
+            self._leave_moved_log()
+
+    def _leave_moved_log(self) -> None:
+        if self._database is not None and self._database.has_moved():
+            self._disconnect()
+            self._housekeeper.overfull = False
+
+    def _connection(self) -> LogConnection:
         if self._database is None:
             # A log that has just failed is not waited for, or a stuck lock would stall every shot.
-            self._database = connect(self._path, 0 if self.fault else PATIENCE_SECONDS)
+            self._database = connect(self._path, 0 if self._write_fault else PATIENCE_SECONDS)
         return self._database
 
     def _fail(self, error: Exception) -> None:
-        self.fault = f"The service is not logging shots: {explain(error)}"
+        self._write_fault = f"{_NOT_LOGGING}: {explain(error)}"
         self._disconnect()
-
-    def _recover(self) -> None:
-        self.fault = ""
-        self._connection().execute(f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000:.0f}")
 
     def _disconnect(self) -> None:
         if self._database is not None:

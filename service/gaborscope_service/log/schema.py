@@ -1,0 +1,66 @@
+"""The log's tables, and the way from each format to the next."""
+
+import apsw
+
+from gaborscope_service.log.clock import SLACK_SECONDS
+
+# The id is the microsecond of arrival, so it is never used twice, even after a restore. If the
+# clock is behind the latest id, it is the next number instead, so that ids always rise.
+# Each index that a shot enters costs it a page, so most leave the usual shot out.
+# The image comes last, so that reading any other column leaves its pages on the disk.
+_FORMAT_1 = """
+CREATE TABLE shots (
+    id INTEGER PRIMARY KEY,
+    time REAL NOT NULL,
+    shot TEXT NOT NULL,
+    model TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    label TEXT NOT NULL,
+    certainty REAL NOT NULL,
+    correction TEXT NOT NULL DEFAULT '',
+    reply BLOB NOT NULL,
+    features BLOB NOT NULL,
+    image BLOB NOT NULL
+);
+CREATE INDEX by_model ON shots (model);
+CREATE INDEX by_status ON shots (status) WHERE status != 'ok';
+CREATE INDEX by_label ON shots (label);
+CREATE INDEX by_shot ON shots (shot) WHERE shot != '';
+CREATE INDEX by_corrected ON shots (id) WHERE correction != '';
+CREATE INDEX by_certainty ON shots (certainty) WHERE label != '' AND correction = '';
+"""
+
+# `clock_steps` holds the first shot after each time that the clock was set back.
+_FORMAT_2 = f"""
+CREATE TABLE clock_steps (id INTEGER PRIMARY KEY);
+INSERT INTO clock_steps
+    SELECT id FROM (SELECT id, lag(time) OVER (ORDER BY id) - time AS back FROM shots)
+    WHERE back > {SLACK_SECONDS};
+CREATE TRIGGER note_clock_step AFTER INSERT ON shots
+    WHEN (SELECT time FROM shots WHERE id < new.id ORDER BY id DESC LIMIT 1) - new.time
+        > {SLACK_SECONDS}
+    BEGIN INSERT OR IGNORE INTO clock_steps VALUES (new.id); END;
+"""
+
+# A new log takes every step, so it is the same as one that was migrated.
+_STEPS = (_FORMAT_1, _FORMAT_2)
+FORMAT = len(_STEPS)
+
+
+def format_of(database: apsw.Connection) -> int:
+    """Return 0 for an empty file, and refuse a format that this release does not know."""
+    found: int = database.execute("PRAGMA user_version").get
+    if not 0 <= found <= FORMAT:
+        raise apsw.Error(f"it has format {found}, and this release reads up to {FORMAT}")
+    return found
+
+
+def migrate(database: apsw.Connection) -> None:
+    """Bring the log up to `FORMAT` in one transaction, so that a kill leaves it as it was."""
+    if format_of(database) < FORMAT:
+        database.execute("BEGIN IMMEDIATE")
+        # Asked again, because another process may have held the write lock for the same job.
+        for step in _STEPS[format_of(database) :]:
+            database.execute(step)
+        database.execute(f"PRAGMA user_version = {FORMAT}; COMMIT")
