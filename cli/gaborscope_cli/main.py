@@ -1,5 +1,6 @@
 """The `gaborscope` command."""
 
+import io
 import os
 import sys
 
@@ -7,6 +8,7 @@ import typer
 
 from gaborscope.errors import GaborscopeError
 from gaborscope_cli import (
+    backup,
     cluster,
     evaluate,
     explain,
@@ -36,12 +38,17 @@ app.command()(evaluate.evaluate)
 app.command()(nist.nist)
 app.command()(reproduce.reproduce)
 app.command()(cluster.cluster)
+app.command()(backup.backup)
 app.add_typer(models.app, name="models")
 
 
 def main() -> None:
     # Our matrices are so small that a second BLAS thread only slows them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # On Windows, redirected output would be in a code page that lacks most letters.
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except GaborscopeError as error:
