@@ -6,6 +6,11 @@ services:
     # so that it can refuse to be open to the network without a token.
     ports:
       - "${GABORSCOPE_PUBLISHED_ON:-127.0.0.1}:${GABORSCOPE_PORT:-8000}:8000"
+    # Before Docker Engine 28, machines on the same switch can reach a port that is published on
+    # 127.0.0.1. Naming the interface needs Engine 28.1, so Compose refuses to start on an older one.
+    networks:
+      default:
+        interface_name: eth0
     environment:
       GABORSCOPE_PUBLISHED_ON: ${GABORSCOPE_PUBLISHED_ON:-127.0.0.1}
       GABORSCOPE_TOKEN: ${GABORSCOPE_TOKEN:-}
