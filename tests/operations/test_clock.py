@@ -2,6 +2,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
+import apsw
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -47,6 +48,11 @@ def test_pages_of_a_migrated_log_hold_exactly_the_shots_of_a_period(format_1_log
     # The clock jumps both ways, and the workers' shots are a little out of order.
     times = [NOW + start + n - n % 2 * 1.5 for start in (0, 90, 10, -50, 20) for n in range(30)]
     ids = format_1_log(times)
+    # The cap has dropped the shots on both sides of a step, all but a labelled one.
+    with closing(apsw.Connection(str(log_path(home)))) as database:
+        database.execute("UPDATE shots SET correction = 'canted' WHERE id = ?", (ids[50],))
+        database.execute("DELETE FROM shots WHERE id < ? AND correction = ''", (ids[65],))
+    times, ids = ([values[50], *values[65:]] for values in (times, ids))
 
     @given(st.integers(-60, 130), st.integers(0, 100), st.sampled_from(["newest", "least_certain"]))
     def check(start, length, order):
@@ -57,7 +63,9 @@ def test_pages_of_a_migrated_log_hold_exactly_the_shots_of_a_period(format_1_log
             found += [shot_id for _, shot_id in rows]
             wanted.before = rows[-1][0]
         expected = [n for n, at in zip(ids, times, strict=True) if period[0] <= at < period[1]]
-        assert found == (expected[::-1] if order == "newest" else expected)
+        uncorrected = [n for n in expected if n != ids[0]]
+        assert found == (expected[::-1] if order == "newest" else uncorrected)
 
     with closing(connect(log_path(home))) as database:
+        assert database.execute("SELECT id FROM clock_steps").get == [ids[1], ids[26]]
         check()

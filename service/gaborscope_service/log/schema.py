@@ -32,11 +32,20 @@ CREATE INDEX by_certainty ON shots (certainty) WHERE label != '' AND correction 
 """
 
 # `clock_steps` holds the first shot after each time that the clock was set back.
+# Reading every row's time from a full log would take minutes on a hard disk. So the migration
+# looks only where the indexes show that a step can be: at an id that is just the next number,
+# and after a labelled shot, whose followers may have been dropped.
 _FORMAT_2 = f"""
 CREATE TABLE clock_steps (id INTEGER PRIMARY KEY);
-INSERT INTO clock_steps
-    SELECT id FROM (SELECT id, lag(time) OVER (ORDER BY id) - time AS back FROM shots)
-    WHERE back > {SLACK_SECONDS};
+WITH pairs (earlier, later) AS (
+    SELECT lag(id) OVER (ORDER BY id), id FROM shots INDEXED BY by_model
+), suspects AS MATERIALIZED (
+    SELECT * FROM pairs WHERE later = earlier + 1
+        OR earlier IN (SELECT id FROM shots INDEXED BY by_corrected WHERE correction != '')
+)
+INSERT INTO clock_steps SELECT later FROM suspects
+    WHERE (SELECT time FROM shots WHERE id = earlier) - (SELECT time FROM shots WHERE id = later)
+        > {SLACK_SECONDS};
 CREATE TRIGGER note_clock_step AFTER INSERT ON shots
     WHEN (SELECT time FROM shots WHERE id < new.id ORDER BY id DESC LIMIT 1) - new.time
         > {SLACK_SECONDS}
