@@ -49,6 +49,7 @@ def test_corrections_raise_the_accuracy_and_a_roll_back_restores_the_answers(cli
         client.put(f"/shots/{reply['id']}/label", json={"label": label}).raise_for_status()
     assert len(client.get("/shots?corrected=true&limit=1000").json()["shots"]) == 200
 
+    bundled = client.get("/drift").json()["version"]
     assert "solitons:2" in command("train", "--corrections", "--name", "solitons", "--jobs", "1")
     assert answers(client, fresh_files[:3], log=False) == before[:3]
 
@@ -59,5 +60,5 @@ def test_corrections_raise_the_accuracy_and_a_roll_back_restores_the_answers(cli
     drift = client.get("/drift").json()
     assert (drift["version"], drift["drifted"]) == (2, False)
 
-    command("models", "use", "solitons:1")
+    command("models", "use", f"solitons:{bundled}")
     assert answers(client, fresh_files, log=False) == before

@@ -3,6 +3,8 @@ from dataclasses import replace
 from log_client import CROP
 from prometheus_client.parser import text_string_to_metric_families
 
+from gaborscope import load_model
+
 
 def metric(client, name):
     """Return a metric's value for each set of labels, these in the order of their names."""
@@ -25,7 +27,8 @@ def test_metrics_count_shots_and_requests_under_a_fixed_set_of_names(client):
         ("422", "/predict"): 1,
         ("404", "other"): 1,
     }
-    assert metric(client, "gaborscope_shots_total") == {("longitudinal", "solitons", "ok", "1"): 2}
+    labels = "longitudinal", "solitons", "ok", str(load_model().version)
+    assert metric(client, "gaborscope_shots_total") == {labels: 2}
 
 
 def test_drift_names_the_one_feature_that_has_moved(client, store):

@@ -76,10 +76,14 @@ def test_every_logged_image_and_picture_opens(client):
             assert client.get(f"/view/shots/{shot['id']}/thumbnail").content[1:4] == b"PNG"
 
 
-def test_the_labels_still_train(home, store):
+def test_the_labels_still_train(home, store, tmp_path):
     labels = [(shot.label, shot.image.shape) for shot in labelled_shots(home, "solitons")]
     assert labels == [(label, (132, 164)) for label in ("longitudinal", "partial", "longitudinal")]
-    result = CliRunner().invoke(app, ["train", "--corrections", "--name", "weaves", "--jobs", "1"])
+    # Choosing among all the bank's features would take several seconds.
+    recipe, kept = tmp_path / "few.toml", store.get("weaves").feature_names[:2]
+    recipe.write_text(f'kind = "bank"\nsize = [32, 32]\nkept = {json.dumps(kept)}')
+    options = "--name", "weaves", "--recipe", str(recipe), "--jobs", "1"
+    result = CliRunner().invoke(app, ["train", "--corrections", *options])
     assert result.exit_code == 0, result.output
     trained = store.get("weaves:2")
     assert trained.card.classes == {"spots": 5, "stripes": 5} and trained.recipe.colour

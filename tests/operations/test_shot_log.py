@@ -91,7 +91,8 @@ def test_filters_narrow_the_list(client, shots):
     ids = [shot["id"] for shot in shots]
     label(client, shots[1], "vortex")
     assert listed(client, shot="run2") == listed(client, label=shots[2]["label"]) == [ids[2]]
-    assert listed(client, status=shots[4]["status"], model="solitons", version=1) == [ids[4]]
+    status, version = shots[4]["status"], shots[4]["version"]
+    assert listed(client, status=status, model="solitons", version=version) == [ids[4]]
     assert listed(client, after=ids[2]) == [ids[4], ids[3]]
     assert listed(client, corrected=True) == [ids[1]]
     assert listed(client, corrected=False, before=ids[3]) == [ids[2], ids[0]]

@@ -86,6 +86,7 @@ def test_sigterm_finishes_the_request_in_hand(home):
 
 def test_two_workers_follow_every_switch_and_share_the_log_and_counts(home, store, add_version):
     add_version("vortex")
+    store.use("solitons:1")
     labels, replies, done = {1: "longitudinal", 2: "vortex"}, [], Event()
 
     def predict(port):

@@ -50,10 +50,11 @@ def test_corrected_shots_train_a_version_that_waits_to_be_used(
         np.save(file, image)
         reply = client.post("/predict?model=paper", content=file.getvalue()).json()
         client.put(f"/shots/{reply['id']}/label", json={"label": label}).raise_for_status()
+    bundled = load_model("paper").version
     printed = gaborscope("train", "--name", "paper", "--corrections", "--simulated", 30).stdout
-    assert "corrected shots: paper:1" in printed
+    assert f"corrected shots: paper:{bundled}" in printed
     assert "gaborscope models use paper:2" in printed
-    assert load_model("paper").version == 1
+    assert load_model("paper").version == bundled
     new = load_model("paper:2")
     assert new.recipe == RECIPES["paper"]
     assert new.card.trained_on == "72 corrected shots and simulated shots"
@@ -65,7 +66,7 @@ def test_versions_with_different_recipes_are_compared(gaborscope, save_npz, no_r
     printed = gaborscope("train", path, "--name", "a", "--base", "solitons", "--recipe", "gabor")
     old = gaborscope("evaluate", path, "--model", "solitons").stdout
     accuracy = old.split("Accuracy")[1].split()[0]
-    assert f"36 shots: solitons:1 {accuracy}, a:1" in printed.stdout
+    assert f"36 shots: solitons:{load_model().version} {accuracy}, a:1" in printed.stdout
     assert "a:1 can never answer canted" in printed.stdout
 
 

@@ -114,7 +114,7 @@ def test_evaluate_prints_json_alone_on_standard_output(gaborscope, save_npz):
 
 def test_a_stored_model_is_scored_on_the_part_asked_for(gaborscope, save_npz):
     path = save_npz(split=["train", "val", "val", "test"] * 18, simulated=True)
-    printed = gaborscope("evaluate", path, "--model", "solitons", "--part", "val").stdout
+    printed = gaborscope("evaluate", path, "--model", "solitons:1", "--part", "val").stdout
     assert "36 images (SIMULATED)" in printed
     assert "solitons:1 on the val part" in printed
 
