@@ -20,7 +20,8 @@ from gaborscope.images.shot import Shot
 
 RECORDS = Path(__file__).with_name("recorded")
 
-_CLOUDS = "crop", "masked_crop", "small_cloud", "two_excitations", "fringes", "frames"
+# The half fits of `masked_crop` and `twisted` reach the bounds on the centre and the skew.
+_CLOUDS = "crop", "masked_crop", "twisted", "small_cloud", "two_excitations", "fringes", "frames"
 _PICTURES = "crop", "colour", "frames"
 CASES = {
     "full_search": (SolitonRecipe(kept=tuple(CATALOGUE)), _CLOUDS),
