@@ -14,14 +14,14 @@ from scipy.io import savemat
 Upload = tuple[bytes, str]
 
 
-def _written(write: Callable[[io.BytesIO], object]) -> bytes:
+def written(write: Callable[[io.BytesIO], object]) -> bytes:
     file = io.BytesIO()
     write(file)
     return file.getvalue()
 
 
 def npy(values: np.ndarray) -> bytes:
-    return _written(lambda file: np.save(file, values))
+    return written(lambda file: np.save(file, values))
 
 
 def _hdf5(file: io.BytesIO, values: np.ndarray) -> None:
@@ -30,12 +30,13 @@ def _hdf5(file: io.BytesIO, values: np.ndarray) -> None:
 
 
 def _picture(values: np.ndarray, kind: str) -> bytes:
-    return _written(lambda file: Image.fromarray(values).save(file, kind))
+    return written(lambda file: Image.fromarray(values).save(file, kind))
 
 
-def _multipart(**parts: bytes) -> Upload:
+def multipart(*images: bytes, **parts: bytes) -> Upload:
     head = b'--a-boundary\r\nContent-Disposition: form-data; name="%b"; filename="shot"\r\n\r\n'
-    body = b"".join(head % name.encode() + data + b"\r\n" for name, data in parts.items())
+    named = [*(("image", data) for data in images), *parts.items()]
+    body = b"".join(head % name.encode() + data + b"\r\n" for name, data in named)
     return body + b"--a-boundary--\r\n", "multipart/form-data; boundary=a-boundary"
 
 
@@ -44,12 +45,12 @@ def _of_any(values: np.ndarray) -> dict[str, Upload]:
     big_endian = values.astype(values.dtype.newbyteorder(">"))
     files = {
         ".npy": npy(values),
-        ".npz, deflated": _written(lambda file: np.savez_compressed(file, image=values)),
-        "TIFF": _written(lambda file: tifffile.imwrite(file, values, **tiff)),
-        "TIFF, LZW": _written(lambda file: tifffile.imwrite(file, values, compression=5, **tiff)),
-        "FITS": _written(fits.PrimaryHDU(values.copy()).writeto),
-        "HDF5": _written(lambda file: _hdf5(file, values)),
-        "MATLAB v5": _written(lambda file: savemat(file, {"image": values})),
+        ".npz, deflated": written(lambda file: np.savez_compressed(file, image=values)),
+        "TIFF": written(lambda file: tifffile.imwrite(file, values, **tiff)),
+        "TIFF, LZW": written(lambda file: tifffile.imwrite(file, values, compression=5, **tiff)),
+        "FITS": written(fits.PrimaryHDU(values.copy()).writeto),
+        "HDF5": written(lambda file: _hdf5(file, values)),
+        "MATLAB v5": written(lambda file: savemat(file, {"image": values})),
         "LabVIEW": np.array(values.shape, ">i4").tobytes() + big_endian.tobytes(),
         "JSON": json.dumps({"image": values.astype(float).round(4).tolist()}).encode(),
     }
@@ -64,14 +65,14 @@ def of_image(depth: np.ndarray) -> dict[str, Upload]:
         "PGM": (_picture(grey, "PPM"), ""),
         "BMP": (_picture(grey, "BMP"), ""),
         "JPEG": (_picture(grey, "JPEG"), ""),
-        "text": (_written(lambda file: np.savetxt(file, depth, "%.4f", ",")), ""),
-        "one .npy part": _multipart(image=npy(depth)),
+        "text": (written(lambda file: np.savetxt(file, depth, "%.4f", ",")), ""),
+        "one .npy part": multipart(image=npy(depth)),
     }
 
 
 def of_frames(frames: np.ndarray) -> dict[str, Upload]:
     named = dict(zip(("atoms", "light", "dark"), frames, strict=True))
     return _of_any(frames) | {
-        "three .npy parts": _multipart(**{name: npy(frame) for name, frame in named.items()}),
-        "three PNG parts": _multipart(**{name: _picture(f, "PNG") for name, f in named.items()}),
+        "three .npy parts": multipart(**{name: npy(frame) for name, frame in named.items()}),
+        "three PNG parts": multipart(**{name: _picture(f, "PNG") for name, f in named.items()}),
     }

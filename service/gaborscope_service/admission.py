@@ -12,8 +12,14 @@ from gaborscope_service.settings import ServiceSettings
 # Shots arrive by POST. Any other body is a few words of JSON.
 _SMALL_BODY_BYTES = 4096
 _LARGEST_BODIES_AT_ONCE = 4
+# Of the largest body, so 2 MiB by default: a crop or 3 x 488 x 648 frames get past large uploads.
+_ALWAYS_TAKEN_SHARE = 1 / 32
 _BUSY = "The service has too many requests in hand. Try again in a second."
 _RETRY = {"Retry-After": "1"}
+
+
+def busy() -> HTTPException:
+    return HTTPException(503, _BUSY, _RETRY)
 
 
 class _StalledReader(Exception):
@@ -85,6 +91,7 @@ class _Exchange:
         if not self._is_upload and self.received_bytes > _SMALL_BODY_BYTES:
             raise HTTPException(413, f"This route takes at most {_SMALL_BODY_BYTES} bytes.")
         # An upload past its own limit is about to be told so, which is of more use than "retry".
-        oversized = self.received_bytes > self._admission.settings.max_body_bytes
-        if size and self._admission.free_bytes < 0 and not oversized:
-            raise HTTPException(503, _BUSY, _RETRY)
+        largest = self._admission.settings.max_body_bytes
+        can_be_refused = largest * _ALWAYS_TAKEN_SHARE < self.received_bytes <= largest
+        if size and self._admission.free_bytes < 0 and can_be_refused:
+            raise busy()

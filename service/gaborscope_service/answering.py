@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request, Response
 from pydantic import TypeAdapter
 
-from gaborscope.errors import GaborscopeError
+from gaborscope.errors import GaborscopeError, TooLargeError
 from gaborscope.features.reading import Reading
+from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Answer, Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.store import DEFAULT_MODEL, Resolved, Store
@@ -18,10 +20,14 @@ from gaborscope_service.log.shots import ShotLog
 from gaborscope_service.log.writer import LogWriter
 from gaborscope_service.metrics import Metrics
 from gaborscope_service.settings import ServiceSettings
+from gaborscope_service.turns import Turns
 from gaborscope_service.uploads import ShotQuery, Upload
 
 Result = TypeVar("Result")
 Answerer = Callable[[Model, Reading], Answer]
+
+# Both leave room for three 16-bit frames of 1024 x 1280 pixels.
+_SMALL_BYTES, _SMALL_PIXELS = 8 * 2**20, 4_000_000
 
 _PREDICTIONS = TypeAdapter(list[Prediction])
 
@@ -33,8 +39,10 @@ class Service:
         self.log = ShotLog(log_path(settings.home))
         self.writer = LogWriter(log_path(settings.home), settings.max_log_bytes)
         self.metrics = Metrics()
-        # Several, so that one large upload does not hold up the next shot.
         self._threads = ThreadPoolExecutor(4, "gaborscope")
+        # Large uploads take turns, which bounds the memory and leaves those threads to small ones.
+        self._large_uploads = Turns(settings)
+        self._large_thread = ThreadPoolExecutor(1, "gaborscope-large")
 
     def open(self) -> None:
         self.store.get(DEFAULT_MODEL)  # so that the first shot does not wait for it
@@ -43,25 +51,42 @@ class Service:
 
     def close(self) -> None:
         self._threads.shutdown()
+        self._large_thread.shutdown()
         if self.settings.log:
             self.writer.close()
 
     async def in_thread(self, work: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
+    async def with_shot(
+        self, upload: Upload, work: Callable[[Shot], Result], caller: Request | None = None
+    ) -> Result:
+        """Decode a small upload at once, and a large one in its turn, if `caller` still waits."""
+        most_pixels = self.settings.max_pixels
+        if len(upload.body) <= _SMALL_BYTES:
+            # Only its headers tell whether a small file holds a large image.
+            with suppress(TooLargeError):
+                small = min(_SMALL_PIXELS, most_pixels)
+                return await self.in_thread(lambda: work(upload.shot(small)))
+        return await self._in_turn(lambda: work(upload.shot(most_pixels)), caller)
+
+    async def _in_turn(self, work: Callable[[], Result], caller: Request | None = None) -> Result:
+        async with self._large_uploads.take(caller):
+            return await asyncio.wrap_future(self._large_thread.submit(_tidily, work))
+
     async def answer(self, request: Request, query: ShotQuery, answerer: Answerer) -> Response:
         upload = await Upload.receive(request, query, self.settings)
-        return _json(await self.in_thread(lambda: self._answer(upload, answerer)))
+        return _json(await self.with_shot(upload, lambda shot: self._answer(shot, query, answerer)))
 
     async def answer_batch(self, request: Request, query: ShotQuery) -> Response:
         upload = await Upload.receive(request, query, self.settings)
-        return _json(await self.in_thread(lambda: self._answer_batch(upload)))
+        return _json(await self._in_turn(lambda: self._answer_batch(upload)))
 
-    def _answer(self, upload: Upload, answerer: Answerer) -> str:
-        resolved = self.store.resolve(upload.query.model)
-        reading = resolved.model.read(upload.shot())
+    def _answer(self, shot: Shot, query: ShotQuery, answerer: Answerer) -> str:
+        resolved = self.store.resolve(query.model)
+        reading = resolved.model.read(shot)
         answer = answerer(resolved.model, reading)
-        self._complete(answer, reading, resolved, upload.query)
+        self._complete(answer, reading, resolved, query)
         return answer.model_dump_json()
 
     def _answer_batch(self, upload: Upload) -> bytes:
@@ -113,6 +138,15 @@ def _verdict(answer: Answer, reading: Reading, resolved: Resolved) -> Prediction
     prediction = resolved.model.prediction(reading)
     prediction.shot, prediction.warnings = answer.shot, answer.warnings
     return prediction
+
+
+def _tidily(work: Callable[[], Result]) -> Result:
+    """A refusal's traceback would keep the decoded arrays alive into the next upload's turn."""
+    try:
+        return work()
+    except GaborscopeError as error:
+        refusal = type(error)(str(error))
+    raise refusal
 
 
 def _json(content: str | bytes) -> Response:

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -24,6 +25,9 @@ from gaborscope_service.query_names import check_query_names
 from gaborscope_service.routes import answers, explain, health, models, page, shots
 from gaborscope_service.settings import ServiceSettings
 
+# A shot takes the GIL anew some hundred times, and beside a busy thread waits this long each time.
+_SWITCH_SECONDS = 0.0001
+
 
 def create_app(settings: ServiceSettings | None = None) -> FastAPI:
     service = Service(settings or ServiceSettings())
@@ -35,6 +39,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
             warm_up()
             service.open()
             _settle_memory()
+            sys.setswitchinterval(_SWITCH_SECONDS)
             yield
         service.close()
 

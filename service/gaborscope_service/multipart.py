@@ -4,13 +4,15 @@ Starlette's form reader decodes a part without a file name as text, which is how
 an image, and spools large parts to disk. So this drives the parser beneath it.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from gaborscope.errors import TooLargeError, UnreadableImageError
 
+# Searching and slicing hold the GIL, for about a millisecond at this size. Joining does not.
+_PIECE_BYTES = 2 * 2**20
 _MALFORMED = (
     "The multipart body is malformed or cut off. Its lines must end in CR LF, "
     "and its boundary must be the one in the Content-Type header."
@@ -20,16 +22,13 @@ _MALFORMED = (
 @dataclass
 class Part:
     name: str = ""
-    chunks: list[bytes] = field(default_factory=list)
-
-    @property
-    def data(self) -> bytes:
-        return b"".join(self.chunks)
+    data: bytes = b""
 
 
 def parse_parts(body: bytes, boundary: bytes, most: int) -> list[Part]:
     parts: list[Part] = []
     header = bytearray()
+    chunks: list[bytes] = []
     ended: list[bool] = []
 
     def begin_part() -> None:
@@ -43,18 +42,25 @@ def parse_parts(body: bytes, boundary: bytes, most: int) -> list[Part]:
             parts[-1].name = options.get(b"name", b"").decode(errors="replace")
         header.clear()
 
+    def end_part() -> None:
+        parts[-1].data = b"".join(chunks)
+        chunks.clear()
+
     try:
-        MultipartParser(
+        parser = MultipartParser(
             boundary,
             {
                 "on_part_begin": begin_part,
                 "on_header_field": lambda data, start, end: header.extend(data[start:end]),
                 "on_header_value": lambda data, start, end: header.extend(data[start:end]),
                 "on_header_end": end_header,
-                "on_part_data": lambda data, start, end: parts[-1].chunks.append(data[start:end]),
+                "on_part_data": lambda data, start, end: chunks.append(data[start:end]),
+                "on_part_end": end_part,
                 "on_end": lambda: ended.append(True),
             },
-        ).write(body)
+        )
+        for start in range(0, len(body), _PIECE_BYTES):
+            parser.write(body[start : start + _PIECE_BYTES])
     except FormParserError as error:
         raise UnreadableImageError(_MALFORMED) from error
     if not ended:

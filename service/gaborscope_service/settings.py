@@ -9,6 +9,7 @@ class ServiceSettings(Settings):
     """`published_on` is where a container's port is reached from outside it."""
 
     max_body_bytes: PositiveInt = 64 * 2**20
+    max_decoding_bytes: ByteSize = Field(ByteSize(800 * 2**20), gt=0)
     max_batch: PositiveInt = 256
     max_requests: PositiveInt = 64
     upload_seconds: PositiveFloat = 30.0

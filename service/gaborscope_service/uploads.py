@@ -1,5 +1,6 @@
 """From a request's body to its shots."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -11,8 +12,8 @@ from python_multipart.multipart import parse_options_header
 from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import GaborscopeError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import role_of
-from gaborscope.images.reading import read_image, stack_frames
+from gaborscope.images.frames import NamedFrames, role_of
+from gaborscope.images.reading import decode, read_image, stack_frames
 from gaborscope.images.shot import Shot
 from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope_service.multipart import Part, parse_parts
@@ -52,24 +53,26 @@ class Upload:
     async def receive(cls, request: Request, query: ShotQuery, settings: ServiceSettings) -> Self:
         # Starlette's own limit answers in plain text, which a lab's JSON parser would choke on.
         _check_size(int(request.headers.get("content-length", 0)), settings)
-        chunks, size = [], 0
+        # This grows in place and hands its bytes over. Joining chunks would take twice the memory.
+        body = io.BytesIO()
         async for chunk in request.stream():
-            size += len(chunk)
-            _check_size(size, settings)
-            chunks.append(chunk)
-        return cls(b"".join(chunks), request.headers.get("content-type", ""), query, settings)
+            _check_size(body.tell() + len(chunk), settings)
+            body.write(chunk)
+        return cls(body.getvalue(), request.headers.get("content-type", ""), query, settings)
 
-    def shot(self) -> Shot:
-        first, *others = self._grouped()
+    def shot(self, most_pixels: int) -> Shot:
+        budget = self._budget(most_pixels)
+        first, *others = self._grouped(budget)
         if others:
             raise UnreadableImageError(
                 "The request holds several shots. Send one, or send them to /predict/batch."
             )
-        return self._shot(self._read(first, PixelBudget(self.settings.max_pixels)))
+        return self._shot(self._read(first, budget))
 
     def batch(self) -> Iterator[Shot | GaborscopeError]:
         """Return each shot, or why it cannot be read. Only one file is decoded at a time."""
-        groups, budget = self._grouped(), PixelBudget(self.settings.max_pixels)
+        budget = self._budget(self.settings.max_pixels)
+        groups = self._grouped(budget)
         stack = _as_stack(self._read(groups[0], budget)) if len(groups) == 1 else None
         count = len(groups if stack is None else stack)
         if count > self.settings.max_batch:
@@ -81,6 +84,11 @@ class Upload:
             return (self._shot_or_fault(parts, budget) for parts in groups)
         return map(self._shot, stack)
 
+    def _budget(self, most_pixels: int) -> PixelBudget:
+        budget = PixelBudget(most_pixels, self.settings.max_decoding_bytes)
+        budget.reserve(len(self.body))
+        return budget
+
     def _shot_or_fault(self, parts: list[Part], budget: PixelBudget) -> Shot | GaborscopeError:
         try:
             return self._shot(self._read(parts, budget))
@@ -89,13 +97,14 @@ class Upload:
         except GaborscopeError as error:
             return error
 
-    def _grouped(self) -> list[list[Part]]:
+    def _grouped(self, budget: PixelBudget) -> list[list[Part]]:
         """Return the parts of each shot: one image, or the n-th part of each frame's name."""
         if not self.content_type.lower().startswith("multipart/"):
-            return [[Part("image", [self.body])]]
+            return [[Part("image", self.body)]]
         boundary = parse_options_header(self.content_type)[1].get(b"boundary")
         if not boundary:
-            return [[Part("image", [self.body])]]
+            return [[Part("image", self.body)]]
+        budget.reserve(len(self.body))
         by_name: dict[str, list[Part]] = {}
         for part in parse_parts(self.body, boundary, 3 * self.settings.max_batch):
             by_name.setdefault(role_of(part.name) or part.name.lower(), []).append(part)
@@ -110,8 +119,9 @@ class Upload:
 
     def _read(self, parts: list[Part], budget: PixelBudget) -> Array:
         if role_of(parts[0].name) is None:
-            return read_image(parts[0].data, self.query.select, budget=budget)
-        return stack_frames({part.name: self._read_frame(part, budget) for part in parts})
+            return decode(parts[0].data, self.query.select, budget)
+        frames = {part.name: self._read_frame(part, budget) for part in parts}
+        return stack_frames(frames, budget).view(NamedFrames)
 
     def _read_frame(self, part: Part, budget: PixelBudget) -> Array:
         try:
@@ -124,8 +134,8 @@ class Upload:
 
 
 def _as_stack(values: Array) -> Array | list[Array]:
-    one_image = values.ndim == (3 if isinstance(values, ColourImage) else 2)
-    return [values] if one_image else values
+    one_shot = values.ndim == (3 if isinstance(values, ColourImage | NamedFrames) else 2)
+    return [values] if one_shot else values
 
 
 def _check_size(size: int, settings: ServiceSettings) -> None:

@@ -25,9 +25,10 @@ from gaborscope.model.model import Model
 from gaborscope.plots.documents import deferred_plot, explanation_document
 from gaborscope.plots.picture import Subject, picture
 from gaborscope.plots.pixels import thumbnail
-from gaborscope.plots.studio import Studio
 from gaborscope.samples import SAMPLES
 from gaborscope_cli.main import app
+from gaborscope_service.drawing import DrawingProcess
+from gaborscope_service.settings import ServiceSettings
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.report import render_report
 from gaborscope_training.training import train
@@ -124,13 +125,13 @@ def test_the_command_prints_reasons_or_json_and_writes_a_page(tmp_path):
 def test_drawing_goes_on_after_its_process_is_killed(home):
 
     model, others = load_model(), set(multiprocessing.active_children())
-    with closing(Studio(home)) as studio:
+    with closing(DrawingProcess(ServiceSettings())) as drawing:
 
         async def draw_twice():
-            first = await studio.draw(deferred_plot, model, "partial", "", [])
+            first = await drawing.run(deferred_plot, model, "partial", "", [])
             (process,) = set(multiprocessing.active_children()) - others
             os.kill(process.pid, signal.SIGKILL)
-            return first, await studio.draw(deferred_plot, model, "partial", "", [])
+            return first, await drawing.run(deferred_plot, model, "partial", "", [])
 
         first, second = asyncio.run(draw_twice())
     assert first == second and "What matters for partial" in first

@@ -162,6 +162,23 @@ def test_a_bmp_of_endless_runs_is_refused(writers, image):
         read_image(bmp[:30] + b"\1" + bmp[31:] + bytes(9_000_000))
 
 
+@pytest.mark.parametrize(
+    ("start", "row", "end"),
+    [
+        (b"", b"7," * 499 + b"7\n", b""),
+        (b"[", b"[" + b"7," * 499 + b"7],", b"]"),
+        (b"P2 500 300 9 ", b"7 " * 500, b""),
+    ],
+    ids=["CSV", "JSON", "PGM"],
+)
+def test_past_a_little_text_the_rest_is_parsed_in_a_child(start, row, end):
+    data, budget = start + (row * 300).rstrip(b",") + end, PixelBudget(10**6)
+    isolation.stop_idle_children()
+    for children in 0, 1:
+        np.testing.assert_array_equal(read_image(data, budget=budget), np.full((300, 500), 7))
+        assert len(isolation._idle) == children
+
+
 def test_text_of_endless_empty_cells_is_refused():
     with pytest.raises(TooLargeError, match="plain numbers"):
         read_image((b"," * 9000 + b"1\n") * 2000)

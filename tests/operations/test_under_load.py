@@ -61,6 +61,8 @@ def test_unfinished_uploads_share_a_budget_of_bytes(small_server):
             uploads.enter_context(closing(begin_upload(port, 100_000))).send(bytes(99_999))
         uploads.enter_context(closing(Caller(port))).call("GET", "/health")  # lets those arrive
         assert until_status(port, 503)
+        small = uploads.enter_context(closing(Caller(port)))
+        assert small.call("POST", "/predict", json.dumps([[0] * 16] * 16).encode())
     assert until_status(port, 200)
 
 

@@ -80,6 +80,17 @@ def test_the_first_axis_of_a_batch_is_always_the_shots(client, npy, crop, frames
         assert [reply["label"] for reply in replies] == labels
 
 
+def test_named_frames_are_one_shot_in_a_batch(client, npy, frames):
+    named = dict(zip(("atoms", "light", "dark"), frames, strict=True))
+    for upload, count in [
+        ({"files": {name: npy(frame) for name, frame in named.items()}}, 1),
+        ({"json": {name: frame.tolist() for name, frame in named.items()}}, 1),
+        ({"files": {name: npy([frame] * 3) for name, frame in named.items()}}, 3),
+    ]:
+        replies = client.post("/predict/batch", **upload).json()
+        assert [reply["label"] for reply in replies] == ["longitudinal"] * count
+
+
 def test_the_docs_page_needs_no_other_host(client):
     page = client.get("/docs").text
     assert "://" not in page

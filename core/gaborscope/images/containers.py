@@ -9,7 +9,7 @@ from typing import Self
 from gaborscope.arrays import Array
 from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import role_of, stack_frames
+from gaborscope.images.frames import NamedFrames, role_of, stack_frames
 from gaborscope.images.shot import FRAME_NAMES, SMALLEST_SIDE
 
 MOST_ENTRIES = 4096
@@ -53,7 +53,7 @@ def read_contents(contents: Contents, select: str | None, budget: PixelBudget) -
     arrays = [contents[path].load() for path in paths]
     if len(arrays) == 1:
         return arrays[0]
-    return stack_frames(dict(zip(FRAME_NAMES, arrays, strict=False)))
+    return stack_frames(dict(zip(FRAME_NAMES, arrays, strict=False)), budget).view(NamedFrames)
 
 
 def _selected(contents: Contents, select: str) -> list[str]:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import AmbiguousImageError, UnreadableImageError
+from gaborscope.images.budget import PixelBudget
 from gaborscope.images.shot import FRAME_NAMES
 
 _SPELLINGS = {
@@ -19,12 +21,16 @@ _ROLES = {word: role for role, words in _SPELLINGS.items() for word in words.spl
 _FILLER = re.compile(r"[\W_]|frames?|images?|img|field")
 
 
+class NamedFrames(np.ndarray[Any, np.dtype[Any]]):
+    """A view that marks the third axis from the end as frames, so it is never taken for shots."""
+
+
 def role_of(name: str) -> str | None:
     """Return atoms, light or dark for a name such as `Probe_frame`, and None for any other."""
     return _ROLES.get(_FILLER.sub("", name.lower()))
 
 
-def stack_frames(named: Mapping[str, Array]) -> Array:
+def stack_frames(named: Mapping[str, Array], budget: PixelBudget | None = None) -> Array:
     """Stack named frames in the order atoms, light and, if it is there, dark.
 
     Frames of (H, W) give (frames, H, W). Stacks of (N, H, W) give (N, frames, H, W).
@@ -42,6 +48,9 @@ def stack_frames(named: Mapping[str, Array]) -> Array:
             raise UnreadableImageError(
                 f"The {role} frame is missing. Send both atoms and light, or one finished image."
             )
+    if budget:
+        widest = np.result_type(*frames.values()).itemsize
+        budget.reserve(widest * sum(frame.size for frame in frames.values()))
     return _stacked({role: frames[role] for role in FRAME_NAMES if role in frames})
 
 

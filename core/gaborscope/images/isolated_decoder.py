@@ -14,6 +14,7 @@ import numpy as np
 from gaborscope.arrays import Array, ColourImage
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.failures import explained
+from gaborscope.images.frames import NamedFrames
 from gaborscope.images.isolation import Job, receive, send
 
 SPARE_BYTES = 256 << 20
@@ -29,10 +30,11 @@ class EnforcedBudget(PixelBudget):
     """
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job.limit)
+        super().__init__(job.limit, job.limit_bytes)
         self.spent = job.spent
+        self.reserved_bytes = self._inherited_bytes = job.reserved_bytes + job.length
         self._job = job
-        self._base_bytes = _bytes_in_use() + SPARE_BYTES + 2 * job.length
+        self._base_bytes = _bytes_in_use()
         self._granted = 0
         self._grant(FIRST_GRANT_PIXELS)
 
@@ -42,9 +44,24 @@ class EnforcedBudget(PixelBudget):
         if needed > self._granted:
             self._grant(needed)
 
+    def reserve(self, size_bytes: int) -> None:
+        super().reserve(size_bytes)
+        self._cap()
+
+    def reserve_reply(self, size_bytes: int) -> None:
+        """The reader's memory is free again. The reply takes its own here and in the parent."""
+        self.reserved_bytes = self._inherited_bytes
+        self.reserve(2 * size_bytes)
+
+    def _cap(self) -> None:
+        reserved = self.reserved_bytes - self._inherited_bytes
+        declared = 2 * self._job.length + self._granted * BYTES_PER_PIXEL + reserved
+        allowed = max(self.limit_bytes - self._inherited_bytes, SPARE_BYTES)
+        _cap_memory(self._base_bytes + int(min(SPARE_BYTES + declared, allowed)))
+
     def _grant(self, pixels: int) -> None:
         self._granted = pixels
-        _cap_memory(self._base_bytes + pixels * BYTES_PER_PIXEL)
+        self._cap()
         seconds = self._job.patience_seconds * max(1, pixels / PIXELS_PER_PATIENCE)
         # This watchdog needs no interpreter lock, so it also ends a loop inside a C library.
         faulthandler.dump_traceback_later(seconds, exit=True, file=sys.stdout)
@@ -69,12 +86,16 @@ def _cap_memory(size: int | None) -> None:
             resource.setrlimit(resource.RLIMIT_AS, (size or ceiling, ceiling))
 
 
-def _serve(job: Job, data: bytes, replies: IO[bytes]) -> None:
+def _serve(replies: IO[bytes]) -> None:
+    fields, data = receive(sys.stdin.buffer)
+    job = Job(**fields)
     read = pkgutil.resolve_name(f"gaborscope.images.formats.{job.reader}")
     budget = EnforcedBudget(job)
     try:
         values: Array = read(data, job.select, budget)
-        pixels = np.asarray(values).ravel().view(np.uint8)
+        budget.reserve_reply(values.nbytes)
+        mark = type(values).__name__ if isinstance(values, ColourImage | NamedFrames) else "ndarray"
+        values = np.ascontiguousarray(values)
     except Exception as error:
         ours = explained(error, job.format_name)
         retire = isinstance(error, MemoryError)  # the library may not give that memory back
@@ -85,10 +106,10 @@ def _serve(job: Job, data: bytes, replies: IO[bytes]) -> None:
     fields = {
         "dtype": values.dtype.str,
         "shape": values.shape,
-        "colour": isinstance(values, ColourImage),
+        "mark": mark,
         "spent": budget.spent,
     }
-    send(replies, fields, pixels.data)
+    send(replies, fields, values.ravel().view(np.uint8).data)
 
 
 def main() -> None:
@@ -98,8 +119,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     with suppress(EOFError, BrokenPipeError):
         while True:
-            fields, data = receive(sys.stdin.buffer)
-            _serve(Job(**fields), data, replies)
+            _serve(replies)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Decoding in a child process, for libraries that a damaged file can crash or hang.
+"""Decoding in a child process, for libraries that can crash or hang, or that hold the GIL.
 
 A child serves one file after another. Each message is a line of JSON and then raw bytes.
 """
@@ -18,12 +18,16 @@ from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.failures import damaged
+from gaborscope.images.frames import NamedFrames
 
 MOST_CHILDREN = 4
 PATIENCE_SECONDS = 5.0
+# The slowest text takes a third of a second for each megabyte.
+TEXT_BYTES_PER_PATIENCE = 4_000_000
 PIPE_BYTES = 1 << 20
 
 _ERRORS = {kind.code: kind for kind in (AmbiguousImageError, TooLargeError, UnreadableImageError)}
+_MARKS = {kind.__name__: kind for kind in (np.ndarray, ColourImage, NamedFrames)}
 _CHILD_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "HDF5_PLUGIN_PRELOAD": "::",  # HDF5's way to say: load no plugins
@@ -41,6 +45,8 @@ class Job(NamedTuple):
     length: int
     limit: int
     spent: int
+    limit_bytes: float
+    reserved_bytes: int
     patience_seconds: float
 
 
@@ -77,10 +83,26 @@ _places = threading.BoundedSemaphore(MOST_CHILDREN)
 
 
 def read_isolated(
-    format_name: str, reader: str, data: bytes, select: str | None, budget: PixelBudget
+    format_name: str,
+    reader: str,
+    data: bytes,
+    select: str | None,
+    budget: PixelBudget,
+    is_text: bool = False,
 ) -> Array:
     """Run `reader`, a "module:function" of the formats package, in a child process."""
-    job = Job(format_name, reader, select, len(data), budget.limit, budget.spent, PATIENCE_SECONDS)
+    patience = PATIENCE_SECONDS * (1 + is_text * len(data) / TEXT_BYTES_PER_PATIENCE)
+    job = Job(
+        format_name,
+        reader,
+        select,
+        len(data),
+        budget.limit,
+        budget.spent,
+        budget.limit_bytes,
+        budget.reserved_bytes,
+        patience,
+    )
     with _places:
         child = _living_child()
         try:
@@ -95,8 +117,8 @@ def read_isolated(
     if "error" in reply:
         raise _ERRORS[reply["error"]](reply["message"])
     budget.spend(reply["spent"] - job.spent)
-    values = np.frombuffer(pixels, reply["dtype"]).reshape(reply["shape"])
-    return values.view(ColourImage) if reply["colour"] else values
+    budget.reserve(len(pixels))
+    return np.frombuffer(pixels, reply["dtype"]).reshape(reply["shape"]).view(_MARKS[reply["mark"]])
 
 
 def send(pipe: IO[bytes], fields: dict[str, Any], payload: bytes | memoryview = b"") -> None:

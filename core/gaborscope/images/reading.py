@@ -14,11 +14,11 @@ from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import GaborscopeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.failures import explained
-from gaborscope.images.frames import stack_frames
+from gaborscope.images.frames import NamedFrames, stack_frames
 from gaborscope.images.isolation import read_isolated
 from gaborscope.settings import Settings
 
-__all__ = ["read_image", "stack_frames"]
+__all__ = ["decode", "read_image", "stack_frames"]
 
 Reader = Callable[[bytes, str | None, PixelBudget], Array]
 
@@ -28,6 +28,7 @@ class Format(NamedTuple):
     reader: str
     signature: bytes
     isolated: bool = False
+    is_text: bool = False
 
 
 # The first whose signature matches the start of the file reads it.
@@ -39,15 +40,24 @@ FORMATS = (
     Format("FITS", "fits:read", rb"SIMPLE  ="),
     Format("JPEG", "pictures:read_jpeg", rb"\xff\xd8\xff"),
     Format("BMP", "pictures:read_bmp", rb"BM.{13}\0\0\0"),
-    Format("PGM", "pgm:read", rb"P[25]\s+[#\d]"),
+    Format("PGM", "pgm:read", rb"P5\s+[#\d]"),
+    Format("PGM", "pgm:read", rb"P2\s+[#\d]", is_text=True),
     Format("MATLAB", "hdf5:read_matlab", rb"MATLAB 7\.3.{502}\x89HDF", isolated=True),
     Format("HDF5", "hdf5:read", rb"(?:|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n", isolated=True),
     Format("MATLAB", "matlab:read", rb"MATLAB 5\.0|.{124}(?:\0\x01IM|\x01\0MI)", isolated=True),
     Format("LabVIEW", "labview:read", rb"\0\0..\0\0"),
-    Format("JSON", "json_arrays:read", rb"(?:\xef\xbb\xbf)?\s*+(?:\{|\[\s*+(?:[][]|[-\d.]++,))"),
-    Format("text", "text:read", rb"[^\0]{1,512}+(?!\0)"),
+    Format(
+        "JSON",
+        "json_arrays:read",
+        rb"(?:\xef\xbb\xbf)?\s*+(?:\{|\[\s*+(?:[][]|[-\d.]++,))",
+        is_text=True,
+    ),
+    Format("text", "text:read", rb"[^\0]{1,512}+(?!\0)", is_text=True),
 )
 _SIGNATURES = re.compile(b"|".join(b"(%b)" % known.signature for known in FORMATS), re.DOTALL)
+_LONGEST_SIGNATURE = 1 << 16
+# Parsing text holds the GIL, for some milliseconds at this length. More goes to a child process.
+_MOST_TEXT_BYTES_HERE = 1 << 19
 
 
 def read_image(
@@ -62,13 +72,19 @@ def read_image(
     several. A colour picture is a `ColourImage` of (H, W, 3). The array may be read-only.
     """
     data = source if isinstance(source, bytes) else _file_bytes(Path(source))
-    budget = budget or PixelBudget(Settings().max_pixels)
+    values = decode(data, select, budget or PixelBudget(Settings().max_pixels))
+    return np.asarray(values) if isinstance(values, NamedFrames) else values
+
+
+def decode(data: bytes, select: str | None, budget: PixelBudget) -> Array:
+    """As `read_image`, but frames that the file names come back as `NamedFrames`."""
     found = _recognise(data)
-    if found.isolated:
-        values = read_isolated(found.name, found.reader, data, select, budget)
+    budget.text_bytes += len(data) if found.is_text else 0
+    if found.isolated or (found.is_text and budget.text_bytes > _MOST_TEXT_BYTES_HERE):
+        values = read_isolated(found.name, found.reader, data, select, budget, found.is_text)
     else:
         values = _read_here(found, data, select, budget)
-    return _frames_first(_native_numbers(values))
+    return _frames_first(_native_numbers(values, budget))
 
 
 def _file_bytes(path: Path) -> bytes:
@@ -81,7 +97,7 @@ def _file_bytes(path: Path) -> bytes:
 def _recognise(data: bytes) -> Format:
     if not data:
         raise UnreadableImageError("The file is empty. Check that it was saved before it was sent.")
-    match = _SIGNATURES.match(data)
+    match = _SIGNATURES.match(data, 0, _LONGEST_SIGNATURE)
     if match is None or match.lastindex is None:
         raise UnreadableImageError(
             "The file is in no known format. Send TIFF, PNG, FITS, PGM, BMP, JPEG, .npy, .npz, "
@@ -106,7 +122,7 @@ def _imported(reader: str) -> Reader:
     return cast(Reader, pkgutil.resolve_name(f"gaborscope.images.formats.{reader}"))
 
 
-def _native_numbers(values: Array) -> Array:
+def _native_numbers(values: Array, budget: PixelBudget) -> Array:
     if values.dtype.kind not in "buif":
         raise UnreadableImageError("The array does not hold real numbers. Save it as such.")
     if values.size == 0:
@@ -117,6 +133,7 @@ def _native_numbers(values: Array) -> Array:
         )
     if values.dtype.isnative and values.flags.aligned:
         return values
+    budget.reserve(values.nbytes)
     return values.astype(values.dtype.newbyteorder("="))
 
 

@@ -1,11 +1,9 @@
 """From an upload or a logged shot to something to draw. Drawing a shot never logs it."""
 
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
-from typing import Annotated
+from dataclasses import replace
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import Request
 
 from gaborscope.arrays import ColourImage
 from gaborscope.features.reading import Reading
@@ -14,23 +12,8 @@ from gaborscope.images.shot import FRAME_NAMES, Shot
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
 from gaborscope.plots.picture import Subject
-from gaborscope.plots.studio import Studio
 from gaborscope_service.answering import Service, service_of
 from gaborscope_service.uploads import ExcitationQuery, Upload
-
-
-@asynccontextmanager
-async def studio_lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with closing(Studio(app.state.service.settings.home)) as app.state.studio:
-        yield
-
-
-def studio_of(request: Request) -> Studio:
-    studio: Studio = request.app.state.studio
-    return studio
-
-
-RunningStudio = Annotated[Studio, Depends(studio_of)]
 
 
 def frame_order(file_names: list[str]) -> list[int]:
@@ -48,11 +31,13 @@ async def uploaded_subject(request: Request, query: ExcitationQuery) -> tuple[Mo
     service = service_of(request)
     upload = await Upload.receive(request, query, service.settings)
 
-    def measure() -> tuple[Model, Subject]:
+    def measure(shot: Shot) -> tuple[Model, Subject]:
         model = service.store.get(query.model)
-        return model, Subject.of(model, upload.shot(), query.shot, query.excitation)
+        subject = Subject.of(model, shot, query.shot, query.excitation)
+        # As views, the previews would keep the whole upload in memory until they are drawn.
+        return model, replace(subject, frames=tuple(frame.copy() for frame in subject.frames))
 
-    return await service.in_thread(measure)
+    return await service.with_shot(upload, measure, request)
 
 
 def logged_subject(service: Service, shot_id: str, excitation: int) -> tuple[Model, Subject]:

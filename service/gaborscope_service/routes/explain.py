@@ -8,17 +8,12 @@ from pydantic import Field
 from gaborscope.model.answers import Explanation
 from gaborscope.plots.picture import picture
 from gaborscope_service.answering import RunningService, service_of
-from gaborscope_service.page.subjects import (
-    RunningStudio,
-    logged_subject,
-    studio_lifespan,
-    studio_of,
-    uploaded_subject,
-)
+from gaborscope_service.drawing import draw, drawing_lifespan
+from gaborscope_service.page.subjects import logged_subject, uploaded_subject
 from gaborscope_service.shot_route import ShotRoute
 from gaborscope_service.uploads import UPLOAD_SCHEMA, ExcitationQuery
 
-router = APIRouter(tags=["answers"], lifespan=studio_lifespan, route_class=ShotRoute)
+router = APIRouter(tags=["answers"], lifespan=drawing_lifespan, route_class=ShotRoute)
 
 _PNG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/png": {}}}}
 
@@ -35,13 +30,13 @@ async def explain(request: Request, query: Annotated[ExplainQuery, Query()]) -> 
             request, query, lambda model, reading: model.explanation(reading, query.excitation)
         )
     model, subject = await uploaded_subject(request, query)
-    return Response(await studio_of(request).draw(picture, model, subject), media_type="image/png")
+    return Response(await draw(request, picture, model, subject), media_type="image/png")
 
 
 @router.get("/shots/{id}/picture", response_class=Response, responses=_PNG)
 async def logged_picture(
-    service: RunningService, studio: RunningStudio, id: str, excitation: int = 0
+    service: RunningService, request: Request, id: str, excitation: int = 0
 ) -> Response:
     """Draw a logged shot from its stored image, with the version that answered it."""
     model, subject = await service.in_thread(lambda: logged_subject(service, id, excitation))
-    return Response(await studio.draw(picture, model, subject), media_type="image/png")
+    return Response(await draw(request, picture, model, subject), media_type="image/png")

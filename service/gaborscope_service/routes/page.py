@@ -15,12 +15,8 @@ from gaborscope.plots.pixels import thumbnail
 from gaborscope.samples import SAMPLES
 from gaborscope_service import page
 from gaborscope_service.answering import RunningService, service_of
-from gaborscope_service.page.subjects import (
-    RunningStudio,
-    frame_order,
-    logged_subject,
-    uploaded_subject,
-)
+from gaborscope_service.drawing import draw
+from gaborscope_service.page.subjects import frame_order, logged_subject, uploaded_subject
 from gaborscope_service.uploads import ExcitationQuery
 
 router = APIRouter(include_in_schema=False)
@@ -68,9 +64,7 @@ def view_frames(name: Annotated[list[str], Query(max_length=3)]) -> list[int]:
 
 
 @router.post("/view/upload")
-async def view_upload(
-    request: Request, studio: RunningStudio, query: Annotated[ExcitationQuery, Query()]
-) -> Response:
+async def view_upload(request: Request, query: Annotated[ExcitationQuery, Query()]) -> Response:
     """A file that cannot be read is shown like any other failed shot."""
     try:
         model, subject = await uploaded_subject(request, query)
@@ -78,15 +72,15 @@ async def view_upload(
         service = service_of(request)
         model = await service.in_thread(lambda: service.store.get(query.model))
         subject = Subject.unmeasured(model, Reading.refused(error), query.shot)
-    return _html(await studio.draw(documents.explanation_fragment, model, subject))
+    return _html(await draw(request, documents.explanation_fragment, model, subject))
 
 
 @router.get("/view/shots/{id}")
 async def view_shot(
-    service: RunningService, studio: RunningStudio, id: str, excitation: int = 0
+    service: RunningService, request: Request, id: str, excitation: int = 0
 ) -> Response:
     model, subject = await service.in_thread(lambda: logged_subject(service, id, excitation))
-    return _html(await studio.draw(documents.explanation_fragment, model, subject))
+    return _html(await draw(request, documents.explanation_fragment, model, subject))
 
 
 @router.get("/view/shots/{id}/thumbnail")
@@ -97,20 +91,20 @@ def view_thumbnail(service: RunningService, id: str) -> Response:
 
 
 @router.get("/view/models/{reference}")
-async def view_model(service: RunningService, studio: RunningStudio, reference: str) -> Response:
+async def view_model(service: RunningService, request: Request, reference: str) -> Response:
     model = await service.in_thread(lambda: service.store.get(reference))
-    return _html(await studio.draw(documents.model_fragment, model))
+    return _html(await draw(request, documents.model_fragment, model))
 
 
 @router.get("/view/models/{reference}/plot")
 async def view_plot(
     service: RunningService,
-    studio: RunningStudio,
+    request: Request,
     reference: str,
     query: Annotated[PlotQuery, Query()],
 ) -> Response:
     model = await service.in_thread(lambda: service.store.get(reference))
-    svg = await studio.draw(documents.deferred_plot, model, query.label, query.term, query.values)
+    svg = await draw(request, documents.deferred_plot, model, query.label, query.term, query.values)
     return Response(svg, 200, _HEADERS, "image/svg+xml")
 
 

@@ -70,10 +70,10 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
         if name in contents:
             name = f"HDU{index}/{name}"
         if unit.is_compressed:
-            load = partial(_decompressed, data, unit, index, budget.limit)
+            load = partial(_decompressed, data, unit, index, budget)
             contents[name] = StoredArray(unit.shape("ZNAXIS"), load)
         else:
-            contents[name] = StoredArray(unit.shape() or (0,), partial(_plain, data, unit))
+            contents[name] = StoredArray(unit.shape() or (0,), partial(_plain, data, unit, budget))
     return read_contents(contents, select, budget)
 
 
@@ -100,19 +100,23 @@ def _padded(length: int) -> int:
     return length + -length % BLOCK
 
 
-def _plain(data: bytes, unit: Unit) -> Array:
+def _plain(data: bytes, unit: Unit, budget: PixelBudget) -> Array:
     shape = unit.shape() or (0,)
     dtype = _TYPES[int(unit.text("BITPIX"))]
-    return _scaled(np.frombuffer(data, dtype, math.prod(shape), unit.start).reshape(shape), unit)
+    stored = np.frombuffer(data, dtype, math.prod(shape), unit.start).reshape(shape)
+    return _scaled(stored, unit, budget)
 
 
-def _decompressed(data: bytes, unit: Unit, index: int, limit: int) -> Array:
+def _decompressed(data: bytes, unit: Unit, index: int, budget: PixelBudget) -> Array:
     # The caller has spent these pixels already, so the child gets a budget of its own.
-    stored = read_isolated("FITS", "fits_tiles:read", data, str(index), PixelBudget(limit))
-    return _scaled(stored, unit)
+    own = PixelBudget(budget.limit, budget.limit_bytes)
+    own.reserve(budget.reserved_bytes)
+    stored = read_isolated("FITS", "fits_tiles:read", data, str(index), own)
+    budget.reserve(stored.nbytes)
+    return _scaled(stored, unit, budget)
 
 
-def _scaled(stored: Array, unit: Unit) -> Array:
+def _scaled(stored: Array, unit: Unit, budget: PixelBudget) -> Array:
     scale, zero = unit.number("BSCALE", 1), unit.number("BZERO", 0)
     blank = None
     if stored.dtype.kind != "f" and unit.text("BLANK"):
@@ -122,11 +126,15 @@ def _scaled(stored: Array, unit: Unit) -> Array:
             return stored
         if stored.dtype.kind == "i" and zero == (sign_bit := 1 << (8 * stored.itemsize - 1)):
             # FITS has no unsigned types. This offset stands for one, and flips only the sign bit.
+            budget.reserve(stored.nbytes)
             unsigned = stored.astype(f"=i{stored.itemsize}").view(f"=u{stored.itemsize}")
             unsigned ^= sign_bit
             return unsigned
+    budget.reserve(stored.size * 9)  # a float, and the mask of blanks
     with np.errstate(all="ignore"):
-        values = stored.astype(np.float64) * scale + zero
+        values = stored.astype(np.float64)
+        values *= scale
+        values += zero
     if blank is not None:
         values[blank] = np.nan
     return values

@@ -111,6 +111,7 @@ def _load(dataset: h5d.DatasetID, budget: PixelBudget) -> Array:
         _check_chunks(shape, storage.get_chunk(), budget)
     if dataset.get_storage_size() == 0:
         return np.empty((0, 0))  # created, but never written
+    budget.reserve(math.prod(shape) * dataset.dtype.itemsize)
     values = np.empty(shape, dataset.dtype.newbyteorder("="))
     dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
     return values

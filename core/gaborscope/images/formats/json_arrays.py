@@ -16,6 +16,8 @@ from gaborscope.images.frames import role_of
 
 MOST_LISTS_AND_STRINGS = 2_000_000
 LONGEST_PATH = 1000
+# A number is an object of 32 bytes, a pointer to that, and at last a float in the array.
+_BYTES_PER_NUMBER, _BYTES_PER_LIST = 48, 100
 
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
@@ -49,6 +51,7 @@ def _check_size(data: bytes, budget: PixelBudget) -> None:
             "with the frames on the first axis."
         )
     budget.require(int(commas - others[-1]))  # commas between keys part no pixels
+    budget.reserve(int(commas * _BYTES_PER_NUMBER + sum(others) * _BYTES_PER_LIST))
 
 
 def _members(document: dict[str, Any], group: str = "") -> Iterator[tuple[str, Any]]:

@@ -26,6 +26,7 @@ _PLAUSIBLE_PEAK = (1e-12, 1e22)
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     shape, width = _layout(data)
     budget.spend(math.prod(shape))
+    budget.reserve(3 * len(data))  # in native order, and twice more to tell the type
     bits = np.frombuffer(data, f">u{width}", offset=4 * len(shape)).astype(f"u{width}")
     dtype = _chosen_type(select, width) if select else _evident_type(bits)
     if dtype is None:

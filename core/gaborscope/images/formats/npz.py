@@ -5,6 +5,7 @@ from functools import partial
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import imagecodecs
+import numpy as np
 
 from gaborscope.arrays import Array
 from gaborscope.errors import UnreadableImageError
@@ -31,7 +32,7 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
         )
     contents = {
         member.filename.removesuffix(".npy"): StoredArray(
-            header.shape, partial(_load, data, member, header)
+            header.shape, partial(_load, data, member, header, budget)
         )
         for member, header in headers.items()
         if header.holds_numbers
@@ -49,13 +50,16 @@ def _header(archive: ZipFile, member: ZipInfo) -> npy.Header:
         return npy.read_header(stream.read(npy.LONGEST_HEADER))
 
 
-def _load(data: bytes, member: ZipInfo, header: npy.Header) -> Array:
+def _load(data: bytes, member: ZipInfo, header: npy.Header, budget: PixelBudget) -> Array:
     """Decode a member in place: zipfile would copy it twice, and inflates at half the speed."""
     name_and_extra = sum(_LOCAL_HEADER.unpack_from(data, member.header_offset))
     start = member.header_offset + _LOCAL_HEADER.size + name_and_extra
     stored = memoryview(data)[start : start + member.compress_size]
     if member.compress_type == ZIP_DEFLATED:
-        stored = imagecodecs.deflate_decode(stored, raw=True, out=header.file_length)
+        budget.reserve(header.file_length)
+        # numpy asks for huge pages. Freeing 800 MB of small ones would hold the GIL for 50 ms.
+        inflated = np.empty(header.file_length, np.uint8)
+        stored = memoryview(imagecodecs.deflate_decode(stored, raw=True, out=inflated))
     if imagecodecs.deflate_crc32(stored) != member.CRC:
         raise ValueError("wrong checksum")
     return header.view(stored)

@@ -22,6 +22,7 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     budget.spend(rows * columns)
     dtype = np.dtype("u1" if brightest < 256 else ">u2")
     if kind == 2:
+        budget.reserve(len(data) + rows * columns * (8 + dtype.itemsize))  # read as int64 first
         return _plain(data[header.end() :], dtype).reshape(rows, columns)
 
     start = header.end()

@@ -16,6 +16,8 @@ from gaborscope.images.metered_file import MeteredFile
 MOST_SCANS = 200
 LONGEST_JPEG_HEADER = 2 << 20
 LONGEST_RUN_LENGTH_BMP = 8 << 20
+# Pillow's own picture, and two copies on the way to numpy. Colour is also converted, at 4 bytes.
+_BYTES_PER_GREY_PIXEL, _BYTES_PER_COLOUR_PIXEL = 3, 14
 _RUN_LENGTH_CODES = (1, 2)
 _START_OF_SCAN = b"\xff\xda"
 
@@ -39,7 +41,9 @@ def read_bmp(data: bytes, select: str | None, budget: PixelBudget) -> Array:
 
 
 def _pixels(picture: Image, budget: PixelBudget) -> Array:
-    budget.spend(picture.width * picture.height)
-    if picture.mode == "L":
+    pixels, is_grey = picture.width * picture.height, picture.mode == "L"
+    budget.spend(pixels)
+    budget.reserve(pixels * (_BYTES_PER_GREY_PIXEL if is_grey else _BYTES_PER_COLOUR_PIXEL))
+    if is_grey:
         return np.asarray(picture)
     return grey_or_colour(np.asarray(picture.convert("RGB")))

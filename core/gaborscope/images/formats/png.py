@@ -1,5 +1,6 @@
 """PNG, with all 16 bits, and as the camera's counts where an sBIT chunk says they were scaled."""
 
+import math
 import struct
 
 import imagecodecs
@@ -12,6 +13,7 @@ from gaborscope.images.colour import grey_or_colour
 MOST_CHUNKS = 200_000
 _SIGNATURE_LENGTH = 8
 _PALETTE, _COLOUR = 3, 2
+_CHANNELS = {0: 1, _COLOUR: 3, _PALETTE: 3, 4: 2, 6: 4}  # by colour type; 4 and 6 add alpha
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
 
 
@@ -20,6 +22,9 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     if first_chunk != b"IHDR":
         raise ValueError("no header")
     budget.spend(rows * columns)
+    # The picture is copied once, to drop equal channels or to shift the counts back.
+    pixel_bytes = _CHANNELS[colour_type] * math.ceil(depth / 8)
+    budget.reserve(len(data) + 2 * rows * columns * pixel_bytes)
     bare, significant_bits = _split(data)
     picture: Array = imagecodecs.png_decode(bare)
     if picture.ndim == 3:

@@ -15,12 +15,16 @@ from gaborscope.images.shot import SMALLEST_SIDE
 
 SHORTEST_AXIS = 8
 MOST_IRREGULAR_CELLS = 17_000_000
+_COPIES_OF_THE_TEXT = 4  # decoded, with its line ends replaced, split, and joined for searching
+_BYTES_PER_CELL = 10  # a float and two masks
 _AS_NAN = dict.fromkeys(MISSING, "nan")
 
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
+    budget.reserve(_COPIES_OF_THE_TEXT * len(data))
     rows = find_rows(data.decode("utf-8-sig", errors="replace"))
     budget.spend(len(rows.lines) * rows.width)
+    budget.reserve(len(rows.lines) * rows.width * _BYTES_PER_CELL)
     _refuse_blocks(rows)
     values, blank = _parse(with_decimal_points(rows, select))
 

@@ -25,6 +25,8 @@ from gaborscope.images.metered_file import MeteredFile
 
 LONGEST_TAGS = 4 << 20
 MOST_SEGMENTS = 200_000
+# tifffile sorts the segments in one step that holds the GIL, for milliseconds at this count.
+_MOST_SEGMENTS_HERE = 10_000
 
 # These decode into a buffer of the declared size. Others, such as JPEG, declare their own.
 _BOUNDED = {
@@ -39,7 +41,8 @@ _ALPHA = {EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA}
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     pages = _pages(data)
-    if any(page.compression not in _BOUNDED for page in pages):
+    is_slow = sum(len(page.dataoffsets) for page in pages) > _MOST_SEGMENTS_HERE
+    if is_slow or any(page.compression not in _BOUNDED for page in pages):
         return read_isolated("TIFF", "tiff:read_any_compression", data, select, budget)
     return _read_pages(data, pages, select, budget)
 
@@ -66,12 +69,12 @@ def _read_pages(
     _check_segments(pages, len(data), budget)
     if len(pages) > 1 and (select or len({page.shape for page in pages}) > 1):
         contents = {
-            f"page{number}": StoredArray(page.shape, partial(_picture, data, [page]))
+            f"page{number}": StoredArray(page.shape, partial(_picture, data, [page], budget))
             for number, page in enumerate(pages, start=1)
         }
         return read_contents(contents, select, budget)
     budget.spend(sum(page.size for page in pages))
-    return _picture(data, pages, _stack_shape(pages))
+    return _picture(data, pages, budget, _stack_shape(pages))
 
 
 def _check_segments(pages: Sequence[TiffPage], file_length: int, budget: PixelBudget) -> None:
@@ -113,8 +116,11 @@ def _stack_shape(pages: Sequence[TiffPage]) -> tuple[int, ...]:
     return tuple(length for length in axes if length > 1)
 
 
-def _picture(data: bytes, pages: Sequence[TiffPage], stack_shape: tuple[int, ...] = ()) -> Array:
+def _picture(
+    data: bytes, pages: Sequence[TiffPage], budget: PixelBudget, stack_shape: tuple[int, ...] = ()
+) -> Array:
     first = pages[0]
+    budget.reserve(_decoding_bytes(pages))
     planes = [_stored_values(data, page) for page in pages]
     values = np.stack(planes) if len(planes) > 1 else planes[0]
     values = values.reshape(*stack_shape, *first.shape)
@@ -124,6 +130,18 @@ def _picture(data: bytes, pages: Sequence[TiffPage], stack_shape: tuple[int, ...
     if _samples_are_frames(first):
         return np.moveaxis(values, samples_axis, -3)
     return grey_or_colour(np.moveaxis(values, samples_axis, -1))
+
+
+def _decoding_bytes(pages: Sequence[TiffPage]) -> int:
+    """Packed pages are decoded a segment at a time. Stacking and comparing channels copy them."""
+    packed = [page for page in pages if not page.is_final]
+    segments = (math.prod(page.chunks) * math.ceil(page.bitspersample / 8) for page in packed)
+    copies = (len(pages) > 1) + ("S" in pages[0].axes)
+    return (
+        sum(page.nbytes for page in packed)
+        + 2 * max(segments, default=0)  # inflated, and with its predictor undone
+        + copies * sum(page.nbytes for page in pages)
+    )
 
 
 def _samples_are_frames(page: TiffPage) -> bool:
