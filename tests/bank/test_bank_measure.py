@@ -165,3 +165,11 @@ def test_a_blank_image_has_no_evidence():
 def test_evidence_for_an_unknown_feature_is_refused():
     with pytest.raises(NotFoundError, match="nothing"):
         evidence_maps(np.zeros((64, 64), np.float32), GREY, ["nothing"])[0]
+
+
+def test_an_image_that_is_mostly_missing_gets_a_status_that_says_so():
+    reading = GREY.read(Shot.of(np.where(X < 8, PICTURE, np.nan)))
+    assert (reading.status, reading.rows) == ("missing_pixels", ())
+    assert reading.message.startswith("88% of the pixels are NaN")
+    round_field = np.where(np.hypot(X - 31.5, Y - 31.5) < 32, PICTURE, np.nan)
+    assert GREY.read(Shot.of(round_field)).status == "ok"

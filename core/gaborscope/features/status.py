@@ -12,6 +12,7 @@ class Status(StrEnum):
     SWAPPED_FRAMES = "swapped_frames"
     SATURATED = "saturated"
     CLIPPED = "clipped"
+    MISSING_PIXELS = "missing_pixels"
     UNFAMILIAR = "unfamiliar"
     UNREADABLE = "unreadable"  # only for one file among several
 

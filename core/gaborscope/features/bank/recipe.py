@@ -20,6 +20,8 @@ LARGEST_WORKING_SIDE = 384
 USUAL_SIDE = 128
 # Any more, and the largest colour shots would take over a second.
 MOST_WORKING_PIXELS = 200 * 200
+# A round field of view leaves 21% of a square image empty, and that much is still answered.
+_MOST_MISSING = 0.25
 
 Side = Annotated[int, Field(ge=SMALLEST_WORKING_SIDE, le=LARGEST_WORKING_SIDE)]
 
@@ -78,7 +80,15 @@ class BankRecipe(BaseRecipe):
     def read(self, shot: Shot) -> Reading:
         # The bank needs scipy's FFT, which a service for solitons should not wait for.
         from gaborscope.features.bank.measure import bank_values, working_image
+        from gaborscope.features.bank.resizing import missing_share
 
+        missing = max(missing_share(frame, self.working_size) for frame in shot.frames)
+        if missing > _MOST_MISSING:
+            message = (
+                f"{missing:.0%} of the pixels are NaN or infinite, and at most {_MOST_MISSING:.0%} "
+                "may be. Crop the image to the part that was measured, or fill in its background."
+            )
+            return Reading(shot.shape, Status.MISSING_PIXELS, message)
         image = working_image(shot, self)
         return Reading(shot.shape, Status.OK, rows=(bank_values(image, self),), image=image)
 

@@ -18,11 +18,7 @@ def resized(frame: Array, size: Shape) -> tuple[Plane, float]:
     """
     from PIL import Image
 
-    down, across = (
-        math.ceil(side / (MOST_SAMPLES_A_SIDE * target))
-        for side, target in zip(frame.shape, size, strict=True)
-    )
-    values = frame[down // 2 :: down, across // 2 :: across].astype(np.float64)
+    values = _sampled(frame, size).astype(np.float64)
     missing = ~np.isfinite(values)
     values[missing] = 0.0
     peak = float(max(values.max(), -values.min()))
@@ -31,3 +27,16 @@ def resized(frame: Array, size: Shape) -> tuple[Plane, float]:
         plane[missing] = plane[~missing].mean()
     picture = Image.fromarray(plane).resize(size[::-1], Image.Resampling.BICUBIC)
     return np.asarray(picture), peak
+
+
+def missing_share(frame: Array, size: Shape) -> float:
+    """Return the share of the pixels that `resized` has to make up."""
+    return 1 - float(np.isfinite(_sampled(frame, size)).mean()) if frame.dtype.kind == "f" else 0.0
+
+
+def _sampled(frame: Array, size: Shape) -> Array:
+    down, across = (
+        math.ceil(side / (MOST_SAMPLES_A_SIDE * target))
+        for side, target in zip(frame.shape, size, strict=True)
+    )
+    return frame[down // 2 :: down, across // 2 :: across]
