@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import BadParameter, Option, echo
 
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
-from gaborscope_cli.options import Angle, AsJson
+from gaborscope_cli.options import Angle, AsJson, SaturationCounts
 
 OUT_HELP = "A folder for the report and the CSV. By default, a new one in GABORSCOPE_HOME/groups."
 COUNT_HELP = "How many groups to make. By default the number is chosen from the images."
@@ -20,6 +20,7 @@ def cluster(
     count: Annotated[int | None, Option(min=1, max=100, help=COUNT_HELP)] = None,
     as_json: AsJson = False,
     angle: Angle = None,
+    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -35,7 +36,9 @@ def cluster(
     if out and (out / LABELS).exists():
         raise BadParameter(f"{out / LABELS} may hold your names for its groups. Give a new --out.")
     with workers(jobs, scheduler):
-        clusters = cluster_data(open_data(data, angle), load_recipe(recipe), count)
+        clusters = cluster_data(
+            open_data(data, angle, saturation_counts), load_recipe(recipe), count
+        )
     for line in left_out_lines(clusters.left_out):
         echo(line, err=True)
     folder = out or unused_folder(Settings().home / "groups", data.resolve().stem)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import BadParameter, Option, echo
 
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Folds, Jobs, Repeats, Scheduler
-from gaborscope_cli.options import Angle, AsJson, Seed
+from gaborscope_cli.options import Angle, AsJson, SaturationCounts, Seed
 
 PART_HELP = "Of data that come split: test (the default), val, or train to cross-validate in it."
 
@@ -21,6 +21,7 @@ def evaluate(
     as_json: AsJson = False,
     seed: Seed = 0,
     angle: Angle = None,
+    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -29,6 +30,7 @@ def evaluate(
         raise BadParameter("Give --recipe or --model, not both: a model has its own recipe.")
     from gaborscope import load_model
     from gaborscope.features.recipe import load_recipe
+    from gaborscope_cli.logged import logged_samples
     from gaborscope_training import summary
     from gaborscope_training.datasets.opening import open_data
     from gaborscope_training.datasets.samples import part_named
@@ -36,14 +38,15 @@ def evaluate(
     from gaborscope_training.table import labelled_table
     from gaborscope_training.workers import workers
 
-    images, part = open_data(data, angle), part_named(part) if part else None
+    images, part = open_data(data, angle, saturation_counts), part_named(part) if part else None
     with workers(jobs, scheduler):
         if model:
             stored = load_model(model)
-            evaluation = evaluate_model(labelled_table(images, stored.recipe), stored, part)
+            table = labelled_table(images, stored.recipe)
+            evaluation = evaluate_model(table, stored, part, logged_samples)
         else:
             table = labelled_table(images, load_recipe(recipe or "solitons"))
             evaluation = evaluate_recipe(table, folds, repeats, seed, part)
-    for line in summary.left_out_lines(evaluation.left_out):
+    for line in summary.named_images(evaluation):
         echo(line, err=True)
     print(json.dumps(summary.as_json(evaluation)) if as_json else summary.as_text(evaluation))

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option, echo
 
 from gaborscope_cli.data_options import Data, Folds, Jobs, Mirror, Repeats, Scheduler
-from gaborscope_cli.options import Angle, Seed
+from gaborscope_cli.options import Angle, SaturationCounts, Seed
 
 _NETWORKS_HELP = "Cross-validations of the networks; 0 skips them. 1 if torch is installed."
 
@@ -23,6 +23,7 @@ def reproduce(
     network_repeats: Annotated[int | None, Option(min=0, max=100, help=_NETWORKS_HELP)] = None,
     seed: Seed = 0,
     angle: Angle = None,
+    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -40,5 +41,5 @@ def reproduce(
         download_nist(data, mirror)
     effort = running.Effort(folds, repeats, network_repeats, seed)
     with workers(jobs, scheduler):
-        print(running.reproduce(open_data(data, angle), out, effort))
+        print(running.reproduce(open_data(data, angle, saturation_counts), out, effort))
     echo(f"The tables, the figures and the names of the images left out are in {out}.", err=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import BadParameter, Option
 
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
-from gaborscope_cli.options import Angle
+from gaborscope_cli.options import Angle, SaturationCounts
 
 
 def tabularize(
@@ -14,6 +14,7 @@ def tabularize(
     out: Annotated[Path, Option(metavar="TABLE.csv", dir_okay=False, help="The table to write.")],
     recipe: Annotated[str, Option(metavar="R", help=RECIPE_HELP)] = "solitons",
     angle: Angle = None,
+    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -26,7 +27,7 @@ def tabularize(
     from gaborscope_training.table import counted
     from gaborscope_training.workers import workers
 
-    images, chosen = open_data(data, angle), load_recipe(recipe)
+    images, chosen = open_data(data, angle, saturation_counts), load_recipe(recipe)
     out.parent.mkdir(parents=True, exist_ok=True)
     with workers(jobs, scheduler):
         statuses = export_features(images, chosen, out)

@@ -7,12 +7,11 @@ from typer import Argument, BadParameter, Option, echo
 
 from gaborscope.errors import DamagedArtifactError
 from gaborscope_cli.data_options import DATA_HELP, RECIPE_HELP, Jobs, Scheduler
-from gaborscope_cli.options import Angle, Seed
+from gaborscope_cli.options import Angle, SaturationCounts, Seed
 
 if TYPE_CHECKING:
     from gaborscope.model.model import Model
     from gaborscope.model.store import Store
-    from gaborscope_training.datasets.samples import DataSet
 
 _REPORT = "report.html"
 _RECIPE_HELP = f"{RECIPE_HELP} By default that of the version in use, or solitons."
@@ -30,6 +29,7 @@ def train(
     base: Annotated[str | None, Option(metavar="M", help=_BASE_HELP)] = None,
     seed: Seed = 0,
     angle: Angle = None,
+    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -39,6 +39,7 @@ def train(
     from gaborscope.features.recipe import load_recipe
     from gaborscope.model.store import Store, check_name
     from gaborscope.settings import Settings
+    from gaborscope_cli.logged import logged_samples
     from gaborscope_training import retraining, summary, training
     from gaborscope_training.comparison import compare, comparison_lines
     from gaborscope_training.datasets.opening import open_data
@@ -50,21 +51,24 @@ def train(
     store = Store(Settings().home)
     old = store.get(base) if base else _in_use(store, name)
     chosen = load_recipe(recipe) if recipe else retraining.next_recipe(old)
-    sources = [open_data(data, angle)] if data else []
+    sources = [open_data(data, angle, saturation_counts)] if data else []
     if corrections:
-        sources.append(_corrected_shots(old, name))
+        answered_by = old.name if old else name
+        sources.append(retraining.corrected_shots(answered_by, logged_samples(answered_by)))
     if simulated:
         sources.append(retraining.simulated_shots(simulated, seed, old))
     with workers(jobs, scheduler):
         artifact, evaluation = training.train(DataSet.joined(sources), chosen, seed)
-        comparisons = compare(evaluation, old) if old else []
+        comparisons = compare(evaluation, old, logged_samples) if old else None
+    artifact = retraining.remembering_labels(artifact, old)
     report = render_report(name, artifact, evaluation, evaluation.mistakes())
     new = store.add(name, artifact, {_REPORT: report})
-    for line in summary.left_out_lines(evaluation.left_out):
+    for line in summary.named_images(evaluation):
         echo(line, err=True)
     print(summary.as_text(evaluation), end="\n\n")
-    if old:
+    if old and comparisons:
         print(*comparison_lines(comparisons, old, new), sep="\n", end="\n\n")
+    _say_unlearned(new)
     _say_where(store, new)
 
 
@@ -77,14 +81,14 @@ def _in_use(store: "Store", name: str) -> "Model | None":
         return None
 
 
-def _corrected_shots(old: "Model | None", name: str) -> "DataSet":
-    from gaborscope.settings import Settings
-    from gaborscope_service.log.labelled import labelled_shots
-    from gaborscope_training.retraining import corrected_shots
+def _say_unlearned(new: "Model") -> None:
+    from gaborscope_training.table import SMALLEST_CLASS
 
-    name = old.name if old else name
-    logged = labelled_shots(Settings().home, name)
-    return corrected_shots(name, ((shot.id, shot.image, shot.label) for shot in logged))
+    if new.card.unlearned:
+        print(
+            f"Too few images to learn {' or '.join(new.card.unlearned)}. You can still label shots "
+            f"so, and a class comes back once a training has {SMALLEST_CLASS} of it.\n"
+        )
 
 
 def _say_where(store: "Store", new: "Model") -> None:

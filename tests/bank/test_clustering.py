@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from typer import Typer
 from typer.testing import CliRunner
 
+from gaborscope.arrays import ColourImage
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.declaration import Feature
 from gaborscope.features.recipe import RECIPES
@@ -15,6 +16,7 @@ from gaborscope_cli.cluster import cluster
 from gaborscope_training.clustering import neighbours
 from gaborscope_training.clustering.clusters import cluster_data
 from gaborscope_training.clustering.grouping import find_groups
+from gaborscope_training.clustering.saving import save_clusters
 from gaborscope_training.clustering.traits import TraitFinder
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.datasets.samples import DataSet
@@ -141,3 +143,13 @@ def test_an_earlier_csv_is_never_overwritten(folder, tmp_path):
 def test_pictures_given_to_a_soliton_recipe_are_pointed_to_the_bank(folder):
     with pytest.raises(InvalidInputError, match="--recipe bank"):
         cluster_data(open_data(folder), RECIPES["solitons"])
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16, np.float32])
+def test_copies_of_colour_pictures_are_still_colour_pictures(tmp_path, kind):
+    pictures = np.random.default_rng(0).integers(0, 255, (12, 24, 24, 3)).astype(kind)
+    data = DataSet.of("pictures", ((picture.view(ColourImage), "") for picture in pictures))
+    save_clusters(cluster_data(data, BANK, 2), tmp_path)
+    for copy, picture in zip(open_data(tmp_path / "groups.csv").samples, pictures, strict=True):
+        assert copy.shot().colour
+        assert np.array_equal(copy.load(), picture)

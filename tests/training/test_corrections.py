@@ -7,6 +7,8 @@ import pytest
 from gaborscope import load_model
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import RECIPES
+from gaborscope.model.store import Store
+from gaborscope.settings import Settings
 from gaborscope_training.comparison import Comparison
 from gaborscope_training.datasets.samples import DataSet, Sample
 from gaborscope_training.overruling import overruled
@@ -68,6 +70,33 @@ def test_versions_with_different_recipes_are_compared(gaborscope, save_npz, no_r
     accuracy = old.split("Accuracy")[1].split()[0]
     assert f"36 shots: solitons:{load_model().version} {accuracy}, a:1" in printed.stdout
     assert "a:1 can never answer canted" in printed.stdout
+
+
+def test_a_class_with_too_few_corrections_can_still_be_given_and_comes_back(
+    client, gaborscope, shots, no_report
+):
+    def correct(rows):
+        for row in rows:
+            np.save(file := io.BytesIO(), shots[0][row])
+            reply = client.post("/predict?model=paper", content=file.getvalue()).json()
+            client.put(
+                f"/shots/{reply['id']}/label", json={"label": shots[1][row]}
+            ).raise_for_status()
+
+    correct([*range(8), *range(32, 40), 56, 57])
+    printed = gaborscope("train", "--name", "paper", "--corrections").stdout
+    assert "Too few images to learn vortex" in printed
+    store = Store(Settings().home)
+    store.use(f"paper:{max(store.versions('paper'))}")
+    assert (
+        "vortex"
+        not in client.post("/predict?model=paper", json=shots[0][0].tolist()).json()[
+            "probabilities"
+        ]
+    )
+    correct(range(58, 62))
+    gaborscope("train", "--name", "paper", "--corrections")
+    assert "vortex" in store.get(f"paper:{max(store.versions('paper'))}").tables.names
 
 
 def test_an_empty_log_is_explained(gaborscope):

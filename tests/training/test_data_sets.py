@@ -123,9 +123,10 @@ def test_a_copy_of_a_test_image_leaves_the_training_part(save_npz, shots):
     assert labelled_table(open_data(path), SOLITONS).parts.tolist() == ["test"]
 
 
-def test_two_spellings_of_a_class_are_refused(save_npz, shots):
-    path = save_npz(images=shots[0][:2], labels=["Partial", "partial"])
-    with pytest.raises(InvalidInputError, match="Spell each class in one way"):
+@pytest.mark.parametrize("labels", [("Partial", "partial"), ("1", "1.0"), ("2,5", "02.50")])
+def test_two_spellings_of_a_class_are_refused(save_npz, shots, labels):
+    path = save_npz(images=shots[0][:2], labels=labels)
+    with pytest.raises(InvalidInputError, match=f"'{labels[0]}'.*'{labels[1]}'. Spell each"):
         labelled_table(open_data(path), SOLITONS)
 
 

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gaborscope import load_model
 from gaborscope.errors import InvalidInputError, UnreadableImageError
 from gaborscope.spreadsheet import csv_lines, escaped, unescaped
 from gaborscope_training.datasets.opening import open_data
+from gaborscope_training.simulation.scene import Scene
 
 
 @pytest.fixture
@@ -96,3 +98,22 @@ def test_text_stays_text_and_numbers_stay_numbers():
 @given(st.text("'=+-@\t a"))
 def test_escaping_can_be_undone(text):
     assert unescaped(escaped(text)) == text
+
+
+def test_saturation_counts_give_the_features_that_are_served(gaborscope, tmp_path):
+    frames = Scene.draw(["partial"], 0).frames((260, 280))
+    np.save(tmp_path / "a.npy", frames)
+    (tmp_path / "labels.csv").write_text("file,Saturation counts\na.npy,1500\na.npy,\n")
+    out = tmp_path / "table.csv"
+    gaborscope("tabularize", tmp_path / "labels.csv", "--out", out, "--saturation-counts", 4000)
+    rows = csv.DictReader(out.read_text("utf-8-sig").splitlines())
+    for row, counts in zip(rows, (1500, 4000), strict=True):
+        served = load_model("solitons").tabularize(frames, saturation_counts=counts).features
+        assert {name: float(row[name]) for name in served} == pytest.approx(served)
+
+
+@pytest.mark.parametrize("counts", ["0", "nan", "many", "3,000", "3.000"])
+def test_doubtful_saturation_counts_are_refused_with_their_line(tmp_path, counts):
+    (tmp_path / "labels.csv").write_text(f"file;saturation_counts\na.npy;{counts}\n")
+    with pytest.raises(InvalidInputError, match="line 2: `saturation_counts`"):
+        open_data(tmp_path / "labels.csv")

@@ -32,7 +32,7 @@ def rebuild_model(name: str) -> None:
     data = DataSet.of("simulated shots, labelled by NIST's rule", shots, simulated=True)
     artifact, evaluation = train(data, RECIPES[name], SEED)
     # No user has these images, so their fingerprints would only make the wheel larger.
-    artifact = replace(artifact, fingerprints=artifact.fingerprints[:0])
+    artifact = replace(artifact, fingerprints=artifact.fingerprints[:0], signatures={})
     (BUNDLED / name / "1").mkdir(parents=True, exist_ok=True)
     write_artifact(artifact, BUNDLED / name / "1")
     print(f"{name}\n{as_text(evaluation)}\n")

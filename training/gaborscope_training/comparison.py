@@ -8,9 +8,14 @@ import numpy as np
 from scipy.stats import binomtest
 
 from gaborscope.arrays import Array
+from gaborscope.features.status import Status
+from gaborscope.model.familiarity import TrainingRanges
 from gaborscope.model.model import Model
+from gaborscope_training.answering import answers
 from gaborscope_training.evaluation import Evaluation
+from gaborscope_training.identity.seen import LoggedShots, seen_by
 from gaborscope_training.measuring import measure
+from gaborscope_training.scoring import labels_given
 from gaborscope_training.table import FeatureTable
 
 
@@ -20,6 +25,8 @@ class Comparison(NamedTuple):
     shots: str
     old_right: Array
     new_right: Array
+    old_unanswered: int = 0
+    new_unanswered: int = 0
 
     @property
     def verdict(self) -> str:
@@ -31,58 +38,96 @@ class Comparison(NamedTuple):
         return "better" if gained > lost else "worse"
 
 
-def compare(evaluation: Evaluation, old: Model) -> list[Comparison]:
+class Comparisons(NamedTuple):
+    """`left_out` counts the shots that were not compared, under a sentence that says why."""
+
+    results: list[Comparison]
+    left_out: dict[str, int]
+
+
+def compare(evaluation: Evaluation, old: Model, logged: LoggedShots = tuple) -> Comparisons:
     """Compare on the corrected shots and on the others. The new answers are the held-out ones."""
-    unseen = ~np.isin(evaluation.table.fingerprints, old.artifact.fingerprints)
-    table, predictions = evaluation.table.rows(unseen), evaluation.predictions
-    if not len(table):
-        return []
-    new_right = (predictions.probabilities[0].argmax(axis=1) == predictions.truth)[unseen]
-    old_right = _answers(table, old) == table.labels
-    others = "other shots" if table.corrected.any() else "shots"
+    table, left_out = evaluation.table, {}
+    unseen = np.ones(len(table.scored), bool)
+    for seen in seen_by(old, table.data, table.identities, logged):
+        if count := int((unseen & seen.samples[table.scored]).sum()):
+            left_out[seen.message] = count
+        unseen &= ~seen.samples[table.scored]
+    # The shots that its training could not use are no fair sample on their own.
+    if left_out and not unseen[: len(table)].any():
+        return Comparisons([], left_out)
+    labels = table.scored_labels
+    new_labels = labels_given(evaluation.predictions.probabilities[0], evaluation.classes)
+    old_labels = _labels_given_by(old, table, unseen)
+    corrected = np.array([table.data.samples[position].corrected for position in table.scored])
+    others = "other shots" if (corrected & unseen).any() else "shots"
     kinds = {
-        "corrected shots": table.corrected,
-        others + (" (SIMULATED)" if table.data.simulated else ""): ~table.corrected,
+        "corrected shots": corrected & unseen,
+        others + (" (SIMULATED)" if table.data.simulated else ""): ~corrected & unseen,
     }
-    return [
-        Comparison(shots, old_right[chosen], new_right[chosen])
+    results = [
+        Comparison(
+            shots,
+            (old_labels == labels)[chosen],
+            (new_labels == labels)[chosen],
+            int((old_labels[chosen] == "").sum()),
+            int((new_labels[chosen] == "").sum()),
+        )
         for shots, chosen in kinds.items()
         if chosen.any()
     ]
+    return Comparisons(results, left_out)
 
 
-def comparison_lines(comparisons: list[Comparison], old: Model, new: Model) -> Iterator[str]:
+def comparison_lines(comparisons: Comparisons, old: Model, new: Model) -> Iterator[str]:
     before, after = f"{old.name}:{old.version}", f"{new.name}:{new.version}"
+    results = comparisons.results
     if lost := sorted(set(old.tables.names) - set(new.tables.names)):
         yield (
             f"Unlike {before}, {after} can never answer {' or '.join(lost)}. "
             "Add images of every class, from DATA or with --simulated N."
         )
-    if not comparisons:
-        yield f"{before} was trained on all of these shots, so the two cannot be compared on them."
+    for message, count in comparisons.left_out.items():
+        yield f"Left {count:,} out of the comparison: {message}"
+    if not results:
+        yield f"No shot is known to be new to {before}, so the two cannot be compared."
         return
     yield f"Accuracy against {before}, on shots that neither was trained on:"
-    for one in comparisons:
+    for one in results:
         yield (
             f"  {len(one.new_right):,} {one.shots}: {before} {one.old_right.mean():.1%}, "
             f"{after} {one.new_right.mean():.1%} ({one.verdict})"
         )
-    if comparisons[0].old_right.mean() < 0.5 and comparisons[0].shots == "corrected shots":
+        if one.old_unanswered or one.new_unanswered:
+            yield (
+                f"    Where classified: {before} {_classified(one.old_right, one.old_unanswered)}, "
+                f"{after} {_classified(one.new_right, one.new_unanswered)}"
+            )
+    if results[0].old_right.mean() < 0.5 and results[0].shots == "corrected shots":
         yield (
             f"Most of the corrected shots are mistakes of {before}, which favours any other model. "
             "Confirm some right answers too, for a fair comparison."
         )
 
 
-def _answers(table: FeatureTable, model: Model) -> Array:
-    """Return the model's label for each row, or nothing where its own recipe cannot measure it."""
-    names = np.array(model.tables.names)
+def _classified(right: Array, unanswered: int) -> str:
+    count = len(right) - unanswered
+    return f"{right.sum() / count:.1%} of {count:,}" if count else "none"
+
+
+def _labels_given_by(model: Model, table: FeatureTable, wanted: Array) -> Array:
+    """Return the model's label for each of `table.scored` that is wanted and that it answers."""
+    values = {}
     if model.recipe == table.recipe:
-        return np.asarray(names[model.tables.logits(table.values).argmax(axis=1)])
-    in_file_order = np.argsort(table.positions)
-    data = replace(table.data, samples=table.rows(in_file_order).samples)
-    answers = np.zeros(len(table), names.dtype)
-    for row, measured in zip(in_file_order, measure(data, model.recipe), strict=True):
-        if len(measured.rows) == 1:
-            answers[row] = names[model.tables.logits(measured.rows[0]).argmax()]
-    return answers
+        values = dict(zip(table.positions.tolist(), table.values, strict=True))
+    unmeasured = sorted(set(table.scored[wanted].tolist()) - values.keys())
+    if unmeasured:
+        data = replace(table.data, samples=[table.data.samples[one] for one in unmeasured])
+        for position, measured in zip(unmeasured, measure(data, model.recipe), strict=True):
+            if measured.status is Status.OK:
+                values[position] = measured.rows[0]
+    names, has_row = model.tables.names, np.isin(table.scored, [*values])
+    rows = np.array([values[position] for position in table.scored[has_row]])
+    probabilities = np.zeros((len(has_row), len(names)))
+    probabilities[has_row] = answers(model.tables, TrainingRanges.of(model.artifact), rows, names)
+    return labels_given(probabilities, names)

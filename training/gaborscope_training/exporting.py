@@ -21,6 +21,6 @@ def export_features(data: DataSet, recipe: Recipe, path: Path) -> Counter[str]:
 def _rows(data: DataSet, recipe: Recipe, measurements: list[Measurement]) -> Iterator[list[object]]:
     names = [feature.name for feature in recipe.features]
     yield ["file", "label", "status", *names, "simulated", "message"]
-    for sample, (status, message, rows, _) in zip(data.samples, measurements, strict=True):
+    for sample, (status, message, rows, *_) in zip(data.samples, measurements, strict=True):
         for values in [row.tolist() for row in rows] or [[""] * len(names)]:
             yield [sample.name, sample.label, status.value, *values, data.simulated, message]

@@ -12,6 +12,7 @@ from gaborscope.arrays import Indices
 from gaborscope.errors import InvalidInputError
 from gaborscope.model.tables import Tables
 from gaborscope_training.fitting import fit_tables
+from gaborscope_training.identity.matching import components, equal_pairs
 from gaborscope_training.progress import tracked
 from gaborscope_training.table import FeatureTable
 
@@ -25,10 +26,11 @@ class Fold(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """`method` says in words how the rows are held out."""
+    """`method` says in words how the rows are held out. A plan for one `part` names it."""
 
     method: str
     folds: list[Fold]
+    part: str = ""
 
 
 def cross_validation(table: FeatureTable, folds: int, repeats: int, seed: int) -> Plan:
@@ -50,14 +52,15 @@ def cross_validation(table: FeatureTable, folds: int, repeats: int, seed: int) -
             splits = splitter(folds, shuffle=True, random_state=random)
             pairs = list(splits.split(table.values, table.labels, groups))
         planned += [Fold(fitted, held_out, repeat) for fitted, held_out in pairs if len(held_out)]
-    method = f"{folds}-fold stratified cross-validation{' by group' if is_grouped else ''}"
+    by_group = is_grouped and any(sample.group for sample in table.samples)
+    method = f"{folds}-fold stratified cross-validation{' by group' if by_group else ''}"
     return Plan(method if repeats == 1 else f"{repeats} repeats of {method}", planned)
 
 
 def hold_out(table: FeatureTable, part: str) -> Plan:
     """Plan one model for a part of the data's own split. None is ever fitted on the test part."""
     fitted = np.flatnonzero((table.parts != part) & (table.parts != "test"))
-    return Plan(f"the {part} part", [Fold(fitted, np.flatnonzero(table.parts == part))])
+    return Plan(f"the {part} part", [Fold(fitted, np.flatnonzero(table.parts == part))], part)
 
 
 def fit_each(table: FeatureTable, subsets: Sequence[Indices], seed: int) -> list[Tables]:
@@ -76,8 +79,8 @@ def fit_each(table: FeatureTable, subsets: Sequence[Indices], seed: int) -> list
     return list(tracked(fitted, f"Fitting {len(subsets)} models", len(subsets)))
 
 
-def _groups(table: FeatureTable) -> list[int]:
-    """Number the groups by their first rows. A row without a group is a group of its own."""
-    numbers: dict[str | int, int] = {}
-    keys = (sample.group or row for row, sample in enumerate(table.samples))
-    return [numbers.setdefault(key, len(numbers)) for key in keys]
+def _groups(table: FeatureTable) -> Indices:
+    """Number the groups by their first rows. Rows that may be one shot are in one group too."""
+    names = np.array([sample.group for sample in table.samples])
+    pairs = [pair for pair in equal_pairs(names) if names[pair[0]]]
+    return components(len(table), pairs + equal_pairs(table.identities.suspects[table.positions]))

@@ -1,17 +1,26 @@
 """Measuring every image of a data set, in parallel, with only a few in memory at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from joblib import Parallel, delayed
 
-from gaborscope.arrays import Floats
+from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot
 from gaborscope_training.datasets.samples import DataSet, Sample, fingerprint
+from gaborscope_training.identity.matching import Identities
+from gaborscope_training.identity.views import (
+    kind_of,
+    processed,
+    signature_of,
+    signature_width,
+    view_of,
+)
 from gaborscope_training.progress import tracked
 
 # A task is large enough to be worth sending to a worker, and small enough to queue many.
@@ -26,15 +35,37 @@ class Measurement(NamedTuple):
     message: str
     rows: tuple[Floats, ...]
     fingerprint: int
+    signatures: dict[str, Array]
 
 
-def measure(data: DataSet, recipe: Recipe) -> list[Measurement]:
+class _Task(NamedTuple):
+    """A shot or why there is none, and its view if it is a logged image."""
+
+    shot: Shot | Reading
+    view: str
+
+
+def measure(data: DataSet, recipe: Recipe | None, views: Sequence[str] = ()) -> list[Measurement]:
     """Return one measurement a sample. Workers are sent pixels, so they need no access to files."""
-    tasks = (delayed(_measure_each)(shots, recipe) for shots in _batches(data))
+    tasks = (delayed(_measure_each)(batch, recipe, views) for batch in _batches(data))
     batches = Parallel(return_as="generator", batch_size=1, max_nbytes=None)(tasks)
     measurements = (measurement for batch in batches for measurement in batch)
     count = len(data.samples)
     return list(tracked(measurements, f"Measuring {count:,} images", count))
+
+
+def identify(data: DataSet, views: Sequence[str]) -> Identities:
+    return identities_of(measure(data, None, views), views)
+
+
+def identities_of(measurements: Sequence[Measurement], views: Sequence[str]) -> Identities:
+    signatures = {
+        view: np.zeros((len(measurements), signature_width(view)), "u1") for view in views
+    }
+    for position, measurement in enumerate(measurements):
+        for view, signature in measurement.signatures.items():
+            signatures[view][position] = signature
+    return Identities(np.array([one.fingerprint for one in measurements], np.uint64), signatures)
 
 
 def adapted(recipe: Recipe, data: DataSet) -> Recipe:
@@ -51,11 +82,11 @@ def _shot_or_refusal(sample: Sample) -> Shot | Reading:
         return Reading.refused(error)
 
 
-def _batches(data: DataSet) -> Iterator[list[Shot | Reading]]:
-    batch: list[Shot | Reading] = []
+def _batches(data: DataSet) -> Iterator[list[_Task]]:
+    batch: list[_Task] = []
     pixels = 0
-    for shot in map(_shot_or_refusal, data.samples):
-        batch.append(shot)
+    for sample in data.samples:
+        batch.append(_Task(shot := _shot_or_refusal(sample), sample.view))
         pixels += shot.shape[0] * shot.shape[1]
         if pixels >= _PIXELS_A_TASK or len(batch) == _MOST_SHOTS_A_TASK:
             yield batch
@@ -63,15 +94,25 @@ def _batches(data: DataSet) -> Iterator[list[Shot | Reading]]:
     yield batch
 
 
-def _measure_each(shots: list[Shot | Reading], recipe: Recipe) -> list[Measurement]:
-    return [_measure_one(shot, recipe) for shot in shots]
+def _measure_each(
+    tasks: list[_Task], recipe: Recipe | None, views: Sequence[str]
+) -> list[Measurement]:
+    return [_measure_one(task, recipe, views) for task in tasks]
 
 
-def _measure_one(shot: Shot | Reading, recipe: Recipe) -> Measurement:
+def _measure_one(task: _Task, recipe: Recipe | None, views: Sequence[str]) -> Measurement:
+    shot = task.shot
     if isinstance(shot, Reading):
-        return Measurement(shot.status, shot.message, (), 0)
+        return Measurement(shot.status, shot.message, (), 0, {})
     try:
-        reading = recipe.read(shot)
+        reading = recipe.read(shot) if recipe else Reading(shot.shape, Status.OK)
     except GaborscopeError as error:
         reading = Reading.refused(error)
-    return Measurement(reading.status, reading.message, reading.rows, fingerprint(shot))
+    images: dict[str, Plane | None] = {view_of(recipe): reading.image} if recipe else {}
+    if task.view:
+        images[task.view] = images[kind_of(task.view)] = np.dstack(shot.frames).squeeze()
+    signatures = {
+        view: signature_of(images[view] if view in images else processed(shot, view), view)
+        for view in views
+    }
+    return Measurement(reading.status, reading.message, reading.rows, fingerprint(shot), signatures)

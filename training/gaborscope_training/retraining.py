@@ -1,12 +1,13 @@
 """What a model's next version is trained from: data, corrected shots and simulated ones."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
 
-from gaborscope.arrays import Array
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import RECIPES, Recipe
+from gaborscope.model.artifact import Artifact
 from gaborscope.model.model import Model
-from gaborscope_training.datasets.samples import DataSet, Sample, Spool
+from gaborscope_training.datasets.samples import DataSet, Sample
 from gaborscope_training.progress import tracked
 from gaborscope_training.simulation.dips import KINDS
 from gaborscope_training.simulation.labelled import class_sizes, simulate
@@ -16,13 +17,14 @@ def next_recipe(model: Model | None) -> Recipe:
     return model.recipe.afresh() if model else RECIPES["solitons"]
 
 
-def corrected_shots(model_name: str, shots: Iterable[tuple[str, Array, str]]) -> DataSet:
-    """Take each shot's id, processed image and label. A processed cloud is already upright."""
-    spool = Spool()
-    samples = [
-        Sample(f"shot {shot_id}", spool.keep(image), label, angle=0.0, corrected=True)
-        for shot_id, image, label in shots
-    ]
+def remembering_labels(artifact: Artifact, model: Model | None) -> Artifact:
+    """Let the labels of the version before still be given, so that a class can come back."""
+    known = {*artifact.card.labels, *(model.card.labels if model else ())}
+    unlearned = sorted(known - artifact.card.classes.keys())
+    return replace(artifact, card=artifact.card.model_copy(update={"unlearned": unlearned}))
+
+
+def corrected_shots(model_name: str, samples: Sequence[Sample]) -> DataSet:
     if not samples:
         raise InvalidInputError(
             f"The shot log has no corrected shots of {model_name}. Correct some on the page, "

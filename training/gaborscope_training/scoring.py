@@ -11,7 +11,15 @@ from gaborscope.model.card import ClassScores, Scores
 
 CALIBRATION_BINS = 10
 _RESAMPLES = 100
-_OVERALL = ("accuracy", "balanced_accuracy", "auc", "calibration_error", "majority_baseline")
+_OVERALL = (
+    "accuracy",
+    "classified_accuracy",
+    "unanswered_share",
+    "balanced_accuracy",
+    "auc",
+    "calibration_error",
+    "majority_baseline",
+)
 
 
 @dataclass(frozen=True)
@@ -27,22 +35,35 @@ class CalibrationBin:
 
 @dataclass(frozen=True)
 class Predictions:
-    """`probabilities` is (repeats, images, classes), and `truth` indexes `classes`."""
+    """`probabilities` is (repeats, images, classes), and `truth` indexes `classes`.
+
+    As in a reply, an image that got no class has only zeros. It counts as wrong.
+    """
 
     classes: tuple[str, ...]
     truth: Array
     probabilities: Floats
 
+    @property
+    def is_classified(self) -> Array:
+        """For each repeat and image."""
+        return np.asarray(self.probabilities.any(axis=-1))
+
+    def unanswered(self) -> Floats:
+        """Count each true class's images that got no class, averaged over the repeats."""
+        missed = (~self.is_classified).mean(axis=0)
+        return np.bincount(self.truth, missed, len(self.classes)).astype(float)
+
     def confusion(self) -> Floats:
         """Count true classes in rows and answers in columns, averaged over the repeats."""
         counts = np.zeros((len(self.classes),) * 2)
-        np.add.at(counts, (self.truth, self.probabilities.argmax(axis=-1)), 1)
+        np.add.at(counts, (self.truth, self.probabilities.argmax(axis=-1)), self.is_classified)
         return counts / len(self.probabilities)
 
     def calibration(self) -> list[CalibrationBin]:
         """Return the bins that are not empty, with all repeats pooled."""
-        confidence = self.probabilities.max(axis=-1)
-        right = self.probabilities.argmax(axis=-1) == self.truth
+        confidence = self.probabilities.max(axis=-1)[self.is_classified]
+        right = (self.probabilities.argmax(axis=-1) == self.truth)[self.is_classified]
         bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
         return [
             CalibrationBin(
@@ -78,15 +99,18 @@ class Predictions:
         truth, probabilities = self.truth[images], self.probabilities[repeat, images]
         one = Predictions(self.classes, truth, probabilities[np.newaxis])
         confusion = one.confusion()
-        right, sizes = confusion.diagonal(), confusion.sum(axis=1)
+        right, sizes = confusion.diagonal(), confusion.sum(axis=1) + one.unanswered()
+        classified = max(confusion.sum(), 1)
         precision = right / np.maximum(confusion.sum(axis=0), 1)
         recall = right / np.maximum(sizes, 1)
         miscalibration = sum(b.count * abs(b.confidence - b.accuracy) for b in one.calibration())
         overall = (
             right.sum() / len(truth),
+            right.sum() / classified,
+            one.unanswered().sum() / len(truth),
             recall[sizes > 0].mean(),
             _auc(truth, probabilities),
-            miscalibration / len(truth),
+            miscalibration / classified,
             sizes.max() / len(truth),
         )
         return np.concatenate([overall, precision, recall])
@@ -108,6 +132,11 @@ def aligned(probabilities: Floats, names: Sequence[str], classes: Sequence[str])
     table = np.zeros((len(probabilities), len(classes)))
     table[:, [classes.index(name) for name in names]] = probabilities
     return table
+
+
+def labels_given(probabilities: Floats, classes: Sequence[str]) -> Array:
+    """Return each row's likeliest class, or an empty label where it got none."""
+    return np.where(probabilities.any(axis=1), np.take(classes, probabilities.argmax(axis=1)), "")
 
 
 def _auc(truth: Array, probabilities: Floats) -> float:

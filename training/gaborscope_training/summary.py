@@ -5,14 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
+from gaborscope_training.datasets.samples import LeftOut
 from gaborscope_training.evaluation import Evaluation
-from gaborscope_training.table import LeftOut, counted
+from gaborscope_training.table import counted
 
 # Below this, one image more or less moves a class's recall by over five points.
 FEW_IMAGES = 20
 
 _TITLES = {
     "accuracy": "Accuracy",
+    "classified_accuracy": "Where classified",
     "majority_baseline": "Majority baseline",
     "balanced_accuracy": "Balanced accuracy",
     "auc": "AUC",
@@ -24,11 +28,12 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
     return evaluation.scores.model_dump() | {
         "recipe": evaluation.table.recipe.name,
         "simulated": evaluation.simulated,
-        "count": len(evaluation.table),
+        "count": evaluation.count,
         "spread": evaluation.spread.model_dump(),
         "confusion": evaluation.confusion.tolist(),
         "calibration": [asdict(one) for one in evaluation.calibration],
         "left_out": [image._asdict() for image in evaluation.left_out],
+        "unanswered": [image._asdict() for image in evaluation.unanswered],
     }
 
 
@@ -37,13 +42,18 @@ def as_text(evaluation: Evaluation) -> str:
     return "\n\n".join(filter(None, ("\n".join(lines(evaluation)) for lines in sections)))
 
 
-def left_out_lines(left_out: Sequence[LeftOut]) -> Iterator[str]:
-    """Name every image that was left out, under its reason."""
+def named_images(evaluation: Evaluation) -> Iterator[str]:
+    yield from left_out_lines(evaluation.left_out)
+    yield from left_out_lines(evaluation.unanswered, "Counted as wrong")
+
+
+def left_out_lines(left_out: Sequence[LeftOut], fate: str = "Left out") -> Iterator[str]:
+    """Name every image under its reason."""
     names = defaultdict(list)
     for image in left_out:
         names[image.reason, image.message].append(image.name)
     for (reason, message), same in names.items():
-        yield f"Left out {len(same):,} ({reason}): {message}\n  {', '.join(same)}"
+        yield f"{fate} {len(same):,} ({reason}): {message}\n  {', '.join(same)}"
 
 
 def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -55,11 +65,13 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def _heading(evaluation: Evaluation) -> Iterator[str]:
     table = evaluation.table
-    images = f"{len(table):,} images{' (SIMULATED)' if evaluation.simulated else ''}"
+    images = f"{evaluation.count:,} images{' (SIMULATED)' if evaluation.simulated else ''}"
     yield f"Scored on {images} from {table.data.description}, recipe {table.recipe.name}."
     yield f"Method: {evaluation.method}; ± is the {evaluation.spread.method}."
     if reasons := Counter(image.reason for image in evaluation.left_out):
         yield f"Left out: {len(evaluation.left_out):,} ({counted(reasons)})."
+    if reasons := Counter(image.reason for image in evaluation.unanswered):
+        yield f"Unanswered, and so wrong: {reasons.total():,} ({counted(reasons)})."
 
 
 def _overall(evaluation: Evaluation) -> Iterator[str]:
@@ -75,8 +87,9 @@ def _overall(evaluation: Evaluation) -> Iterator[str]:
 
 def _by_class(evaluation: Evaluation) -> Iterator[str]:
     answers = (f"as {name}" for name in evaluation.classes)
-    rows = [["Class", "Images", "Precision", "Recall", *answers]]
-    for name, confusion in zip(evaluation.classes, evaluation.confusion, strict=True):
+    rows = [["Class", "Images", "Precision", "Recall", *answers, "no answer"]]
+    outcomes = np.column_stack([evaluation.confusion, evaluation.predictions.unanswered()])
+    for name, confusion in zip(evaluation.classes, outcomes, strict=True):
         scores, spread = evaluation.scores.classes[name], evaluation.spread.classes[name]
         precision = _percent(scores.precision, spread.precision)
         recall = _percent(scores.recall, spread.recall) if scores.count else "-"

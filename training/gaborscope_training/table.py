@@ -1,10 +1,12 @@
 """The feature table: one row for each usable image, and the reason for each that has none."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 from unicodedata import normalize
 
 import numpy as np
@@ -13,18 +15,15 @@ from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
-from gaborscope_training.datasets.samples import DataSet, Sample
-from gaborscope_training.measuring import Measurement, adapted, measure
+from gaborscope_training.copies import without_copies
+from gaborscope_training.datasets.samples import DataSet, LeftOut, Sample
+from gaborscope_training.identity.matching import Identities
+from gaborscope_training.identity.views import view_of, with_kinds
+from gaborscope_training.measuring import Measurement, adapted, identities_of, measure
 
 SMALLEST_CLASS = 5
 
-
-class LeftOut(NamedTuple):
-    """`reason` is a failed shot's status, or a word such as duplicate. `message` is a sentence."""
-
-    name: str
-    reason: str
-    message: str
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?")
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class FeatureTable:
     """Row `i` of `values` is the sample `data.samples[positions[i]]`.
 
     Rows are in the order of their fingerprints, so that nothing depends on the order of the files.
+    `failed` has, by position, those of `left_out` that a score counts as wrong.
     """
 
     data: DataSet
@@ -40,6 +40,8 @@ class FeatureTable:
     values: Floats
     fingerprints: Array
     left_out: tuple[LeftOut, ...]
+    failed: Mapping[int, LeftOut] = field(default_factory=dict)
+    identities: Identities = field(default_factory=lambda: Identities(np.empty(0, np.uint64), {}))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -60,6 +62,15 @@ class FeatureTable:
     def corrected(self) -> Array:
         return np.array([sample.corrected for sample in self.samples], bool)
 
+    @cached_property
+    def scored(self) -> Array:
+        """The positions of all that a score counts: the rows, and then the failed shots."""
+        return np.array([*self.positions, *self.failed], int)
+
+    @cached_property
+    def scored_labels(self) -> Array:
+        return np.array([self.data.samples[position].label for position in self.scored], str)
+
     @property
     def class_sizes(self) -> dict[str, int]:
         return dict(sorted(Counter(self.labels.tolist()).items()))
@@ -79,9 +90,33 @@ class FeatureTable:
             fingerprints=self.fingerprints[chosen],
         )
 
+    def only(self, wanted: Callable[[Sample], bool]) -> Self:
+        """Return the table of the rows and the failed shots whose samples are wanted."""
+        failed = {at: why for at, why in self.failed.items() if wanted(self.data.samples[at])}
+        return replace(self.rows(np.array([*map(wanted, self.samples)], bool)), failed=failed)
+
     def without(self, unwanted: Array, reason: str, message: str) -> Self:
         """Move the rows of a mask to `left_out`."""
         return self.rows(~unwanted).noting(self.positions[unwanted], reason, message)
+
+    def unscored(self, positions: Array, reason: str, message: str) -> Self:
+        """Leave the rows and the failed shots at these positions out of every score."""
+        unwanted = set(positions.tolist())
+        failed = {at: why for at, why in self.failed.items() if at not in unwanted}
+        table = self.without(np.isin(self.positions, positions), reason, message)
+        dropped = {self.failed[at] for at in unwanted & self.failed.keys()}
+        left_out = (
+            LeftOut(one.name, reason, message) if one in dropped else one for one in table.left_out
+        )
+        return replace(table, failed=failed, left_out=tuple(left_out))
+
+    def failing(self, unwanted: Array, reason: str, message: str) -> Self:
+        """Move the rows of a mask to `left_out`, but have them count as wrong."""
+        failed = {
+            position: LeftOut(self.data.samples[position].name, reason, message)
+            for position in sorted(self.positions[unwanted].tolist())
+        }
+        return replace(self.without(unwanted, reason, message), failed={**self.failed, **failed})
 
     def noting(self, positions: Array, reason: str, message: str) -> Self:
         """Add the samples at these positions in the data set to `left_out`."""
@@ -99,8 +134,19 @@ class FeatureTable:
 def feature_table(data: DataSet, recipe: Recipe) -> FeatureTable:
     """Measure the images, labelled or not, and leave out the failed ones and the copies."""
     recipe = adapted(recipe, data)
-    measurements = measure(data, recipe)
-    faults = dict(_failures(data, measurements)) | dict(_copies(data, measurements))
+    views = with_kinds([view_of(recipe), *(sample.view for sample in data.samples)])
+    measurements = measure(data, recipe, views)
+    identities = identities_of(measurements, views)
+    is_measured = np.array([measurement.status is Status.OK for measurement in measurements])
+    samples, copies = without_copies(data.samples, identities, is_measured)
+    data = replace(data, samples=samples)
+    failures = dict(_failures(data, measurements))
+    faults = failures | copies
+    failed = {
+        position: why
+        for position, why in failures.items()
+        if position not in copies and samples[position].label and why.reason != Status.UNREADABLE
+    }
     usable = [position for position in range(len(measurements)) if position not in faults]
     usable.sort(key=lambda position: measurements[position].fingerprint)
     values = np.array([measurements[position].rows[0] for position in usable], float)
@@ -109,8 +155,10 @@ def feature_table(data: DataSet, recipe: Recipe) -> FeatureTable:
         recipe,
         np.array(usable, int),
         values.reshape(len(usable), len(recipe.features)),
-        np.array([measurements[position].fingerprint for position in usable], np.uint64),
+        identities.fingerprints[usable],
         tuple(faults[position] for position in sorted(faults)),
+        dict(sorted(failed.items(), key=lambda item: identities.fingerprints[item[0]])),
+        identities,
     )
 
 
@@ -126,12 +174,15 @@ def labelled_table(data: DataSet, recipe: Recipe) -> FeatureTable:
 
 
 def trainable(table: FeatureTable) -> FeatureTable:
-    """Leave out the classes that are too small to learn, and insist that two remain."""
+    """Leave out the classes that are too small to learn, and insist that two remain.
+
+    No model will be right about their shots, so those still count in a score.
+    """
     sizes = table.rows(table.parts != "test").class_sizes
     for name in table.class_sizes:
         if (size := sizes.get(name, 0)) < SMALLEST_CLASS:
             message = f"Its class {name!r} has {size} to train on, and needs {SMALLEST_CLASS}."
-            table = table.without(table.labels == name, "tiny_class", message)
+            table = table.failing(table.labels == name, "tiny_class", message)
     if len(table.class_sizes) < 2:
         raise InvalidInputError(
             f"Training needs two classes with at least {SMALLEST_CLASS} usable images each. "
@@ -158,10 +209,10 @@ def counted(counts: dict[str, int]) -> str:
 
 
 def _check_spelling(data: DataSet) -> None:
-    """`Partial` beside `partial` is a slip that would silently split a class in two."""
-    first: dict[str, Sample] = {}
+    """`Partial` beside `partial`, or `1.0` beside `1`, would silently split a class in two."""
+    first: dict[str | Decimal, Sample] = {}
     for sample in data.samples:
-        other = first.setdefault(normalize("NFKC", sample.label).casefold(), sample)
+        other = first.setdefault(_meaning(sample.label), sample)
         if other.label != sample.label:
             raise InvalidInputError(
                 f"{other.name} is labelled {other.label!r}, and {sample.name} {sample.label!r}. "
@@ -169,35 +220,14 @@ def _check_spelling(data: DataSet) -> None:
             )
 
 
+def _meaning(label: str) -> str | Decimal:
+    text = normalize("NFKC", label).casefold()
+    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
+
+
 def _failures(data: DataSet, measurements: list[Measurement]) -> Iterator[tuple[int, LeftOut]]:
-    for position, (status, message, rows, _) in enumerate(measurements):
+    for position, (status, message, rows, *_) in enumerate(measurements):
         if status is Status.SEVERAL:
             message = f"The cloud holds {len(rows)} excitations, and a label can name only one."
         if status is not Status.OK:
             yield position, LeftOut(data.samples[position].name, status.value, message)
-
-
-def _copies(data: DataSet, measurements: list[Measurement]) -> Iterator[tuple[int, LeftOut]]:
-    """Keep one copy of each image: one in training and one in a test would flatter the scores.
-
-    A test part stays whole, so that its scores can be compared with published ones.
-    """
-    same: dict[int, dict[int, Sample]] = defaultdict(dict)
-    for position, measurement in enumerate(measurements):
-        if measurement.status is Status.OK:
-            same[measurement.fingerprint][position] = data.samples[position]
-    for copies in (copies for copies in same.values() if len(copies) > 1):
-        kept = min(copies.values(), key=_precedence)
-        labels = sorted({sample.label for sample in copies.values()} - {""})
-        is_disputed = len(labels) > 1 and not kept.corrected and kept.part != "test"
-        for position, sample in copies.items():
-            if is_disputed:
-                message = f"Copies of it are labelled {' and '.join(map(repr, labels))}."
-                yield position, LeftOut(sample.name, "conflicting_labels", message)
-            elif sample is not kept and sample.part != "test":
-                yield position, LeftOut(sample.name, "duplicate", f"It is a copy of {kept.name}.")
-
-
-def _precedence(sample: Sample) -> tuple[object, ...]:
-    is_plain = sample.part != "test", not sample.corrected, not sample.label, sample.part != "val"
-    return *is_plain, sample.group, sample.name

@@ -9,6 +9,7 @@ from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import PERCENTILES, Artifact
 from gaborscope.model.card import Card
 from gaborscope.model.tables import Tables
+from gaborscope_training.answering import used_columns
 from gaborscope_training.datasets.samples import DataSet
 from gaborscope_training.evaluation import Evaluation, chosen_part, evaluation_of
 from gaborscope_training.folds import cross_validation, fit_each, hold_out
@@ -41,6 +42,8 @@ def train_on(table: FeatureTable, seed: int = 0, folds: int = CARD_FOLDS) -> Tra
     # Each fold overrules with its own corrections, so that those held out have no say in it.
     fitted = [np.setdiff1d(rows, overruled(table, rows, seed)) for rows in offered]
     models = fit_each(table, fitted, seed)
+    folds_fitted = zip(plan.folds, fitted[-len(plan.folds) :], strict=True)
+    plan = plan._replace(folds=[fold._replace(fitted=rows) for fold, rows in folds_fitted])
     evaluation = evaluation_of(table, plan, models[-len(plan.folds) :]).without(
         table.positions[np.setdiff1d(offered[0], fitted[0])],
         "overruled",
@@ -55,17 +58,22 @@ def _artifact(table: FeatureTable, tables: Tables, evaluation: Evaluation, seed:
         trained_on=table.data.description,
         simulated=table.data.simulated,
         classes=table.class_sizes,
-        left_out=len(evaluation.left_out),
+        left_out=len(evaluation.table.left_out),
         seed=seed,
         scores=evaluation.scores,
+        unlearned=sorted({s.label for s in table.data.samples} - {"", *tables.names}),
     )
     percentiles = np.percentile(table.values, PERCENTILES, axis=0)
-    return Artifact(table.recipe, tables, card, percentiles, table.fingerprints)
+    # The copies of its shots are remembered too, since each was cropped in its own way.
+    shots = table.identities.shots
+    copies = table.identities.of(np.flatnonzero(np.isin(shots, shots[table.positions])))
+    signatures = copies.of(np.unique(copies.fingerprints, return_index=True)[1]).signatures
+    return Artifact(table.recipe, tables, card, percentiles, table.fingerprints, signatures)
 
 
 def _narrowed(table: FeatureTable, tables: Tables) -> tuple[FeatureTable, Tables]:
     """Keep only the features that some term uses, so that serving measures no others."""
-    used = sorted({column for term in tables.terms for column in term.columns})
+    used = used_columns(tables)
     classes = [
         replace(
             one,

@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -27,7 +27,8 @@ _TERM_ARRAYS = {"scores": "f8", "spread": "f4", "counts": "i4", "hits": "i4"}
 class Artifact:
     """`percentiles` has a row for each of PERCENTILES and a column for each training feature.
 
-    `fingerprints` identify the training images, so that a comparison can leave them out.
+    `fingerprints` identify the training files, so that a score can leave them out. `signatures`
+    do so for the same shots as the log keeps them: for each view, a row of bytes a shot.
     """
 
     recipe: Recipe
@@ -35,6 +36,7 @@ class Artifact:
     card: Card
     percentiles: Floats
     fingerprints: Array
+    signatures: Mapping[str, Array] = field(default_factory=dict)
 
 
 class _StoredTerm(Record):
@@ -55,6 +57,7 @@ class _Manifest(Record):
     card: Card
     classes: list[_StoredClass] = Field(min_length=2)
     reference_logits: list[list[float]]
+    views: list[str] = Field(default_factory=list)
 
 
 def write_artifact(artifact: Artifact, folder: Path) -> None:
@@ -70,6 +73,7 @@ def write_artifact(artifact: Artifact, folder: Path) -> None:
         card=artifact.card,
         classes=classes,
         reference_logits=_reference_logits(artifact).tolist(),
+        views=[*artifact.signatures],
     )
     arrays: dict[str, Array] = {
         name: np.concatenate([getattr(term, name).ravel() for term in tables.terms]).astype(kind)
@@ -77,6 +81,7 @@ def write_artifact(artifact: Artifact, folder: Path) -> None:
     }
     arrays["cuts"] = np.concatenate([cuts for term in tables.terms for cuts in term.cuts])
     arrays |= {"percentiles": artifact.percentiles, "fingerprints": artifact.fingerprints}
+    arrays |= {f"signatures_{i}": rows for i, rows in enumerate(artifact.signatures.values())}
     (folder / "model.json").write_text(manifest.model_dump_json() + "\n", "utf-8")
     np.savez_compressed(folder / "tables.npz", allow_pickle=False, **arrays)
 
@@ -117,7 +122,14 @@ def _read(folder: Path) -> Artifact:
         ]
     )
     percentiles = arrays["percentiles"].astype(float).reshape(len(PERCENTILES), len(computed))
-    artifact = Artifact(manifest.recipe, tables, manifest.card, percentiles, arrays["fingerprints"])
+    signatures = {view: arrays[f"signatures_{i}"] for i, view in enumerate(manifest.views)}
+    if any(rows.ndim != 2 or rows.dtype != np.uint8 for rows in signatures.values()):
+        raise ValueError("the signatures of its shots are not rows of bytes")
+    if len({len(rows) for rows in signatures.values()}) > 1:
+        raise ValueError("its views have signatures of different shots")
+    artifact = Artifact(
+        manifest.recipe, tables, manifest.card, percentiles, arrays["fingerprints"], signatures
+    )
     if sorted(tables.names) != sorted(manifest.card.classes):
         raise ValueError("its card and its tables name different classes")
     if not np.allclose(_reference_logits(artifact), manifest.reference_logits, 0, 1e-9):

@@ -3,6 +3,8 @@
 An EBM answers a value beyond its tables as it answers their last bin, and is no less confident.
 """
 
+from typing import Self
+
 import numpy as np
 
 from gaborscope.arrays import Floats
@@ -14,25 +16,43 @@ _TOO_FAR = 1.0
 _ENOUGH_IMAGES = 300
 
 
+class TrainingRanges:
+    """Each feature's lowest and highest value among so many training images."""
+
+    def __init__(self, lowest: Floats, highest: Floats, images: int) -> None:
+        self.lowest, self.highest = lowest, highest
+        self._middle = (lowest + highest) / 2
+        # A feature that never varied has no range to measure a distance in.
+        self._range = np.where(highest > lowest, highest - lowest, np.inf)
+        self._allowed = _TOO_FAR**2 * max(_ENOUGH_IMAGES / max(images, 1), 1)
+
+    @classmethod
+    def of(cls, artifact: Artifact) -> Self:
+        percentiles = artifact.percentiles
+        return cls(percentiles[0], percentiles[-1], sum(artifact.card.classes.values()))
+
+    def beyond(self, row: Floats) -> Floats:
+        return np.maximum(np.abs(row - self._middle) / self._range - 0.5, 0)
+
+    def holds(self, row: Floats) -> bool:
+        beyond = self.beyond(row)
+        return bool(beyond @ beyond <= self._allowed)
+
+
 class Familiarity:
     def __init__(self, artifact: Artifact) -> None:
         self._features = artifact.recipe.features
-        self._lowest, self._highest = artifact.percentiles[0], artifact.percentiles[-1]
-        self._middle = (self._lowest + self._highest) / 2
-        # A feature that never varied has no range to measure a distance in.
-        self._range = np.where(self._highest > self._lowest, self._highest - self._lowest, np.inf)
-        images = max(sum(artifact.card.classes.values()), 1)
-        self._allowed = _TOO_FAR**2 * max(_ENOUGH_IMAGES / images, 1)
+        self._ranges = TrainingRanges.of(artifact)
 
     def doubt(self, row: Floats) -> str:
         """Return why a row of features is unfamiliar, or nothing if it is not."""
-        beyond = np.maximum(np.abs(row - self._middle) / self._range - 0.5, 0)
-        if beyond @ beyond <= self._allowed:
+        ranges = self._ranges
+        if ranges.holds(row):
             return ""
-        worst = int(beyond.argmax())
+        worst = int(ranges.beyond(row).argmax())
         feature = self._features[worst]
         return (
             f"This is far from what the model was trained on: {feature.meaning} is "
-            f"{row[worst]:.3g}, against {self._lowest[worst]:.3g} to {self._highest[worst]:.3g} "
+            f"{row[worst]:.3g}, against {ranges.lowest[worst]:.3g} to {ranges.highest[worst]:.3g} "
             "in training. Check the image, or train a model on images like it."
         )

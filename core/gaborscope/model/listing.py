@@ -15,6 +15,7 @@ class ListedModel(Record):
     in_use: bool
     recipe: str = ""
     classes: list[str] = Field(default_factory=list)
+    unlearned: list[str] = Field(default_factory=list)
     trained_on: str = ""
     simulated: bool = False
     accuracy: float = 0.0
@@ -39,6 +40,7 @@ def _listed(store: Store, name: str, version: int) -> ListedModel:
         in_use=in_use,
         recipe=model.recipe.name,
         classes=[*model.tables.names],
+        unlearned=model.card.unlearned,
         trained_on=model.card.trained_on,
         simulated=model.card.simulated,
         accuracy=model.card.scores.accuracy,

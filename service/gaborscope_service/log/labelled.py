@@ -12,36 +12,46 @@ from gaborscope_service.log.shots import ShotLog
 
 @dataclass(frozen=True)
 class LabelledShot:
-    """`label` is the person's, and `predicted` what `version` of the model had said.
+    """`label` is the person's, and `predicted` what `version` of `model` had said.
 
     `image` is the `Reading.image`, to one part in 32,767 of its largest value. A crop is already
-    upright, so its angle is 0. `shot` is the caller's own id.
+    upright, so its angle is 0; `angle` and `shape` are the upload's. `shot` is the
+    caller's own id.
     """
 
     id: str
     label: str
     image: Plane
+    angle: float
+    shape: tuple[int, int]
     shot: str
     time: str
+    model: str
     version: int
     predicted: str
 
 
 def labelled_shots(home: Path, model_name: str) -> Iterator[LabelledShot]:
-    """Yield the labelled shots that any version of this model answered, oldest first."""
+    """Yield the labelled shots that any version of this model answered, oldest first.
+
+    With an empty name, yield those of every model.
+    """
     path = log_path(home)
     if not path.exists():
         return
     log = ShotLog(path)
-    pages = log.pages(ShotFilter(model=model_name, corrected=True))
+    pages = log.pages(ShotFilter(model=model_name or None, corrected=True))
     for shot in reversed([shot for page in pages for shot in page]):
         image = log.image(shot.id)
         yield LabelledShot(
             id=shot.id,
             label=shot.correction,
             image=image.view(ColourImage) if image.ndim == 3 else image,
+            angle=shot.angle,
+            shape=shot.shape,
             shot=shot.shot,
             time=shot.time,
+            model=shot.model,
             version=shot.version,
             predicted=shot.label,
         )

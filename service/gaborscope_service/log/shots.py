@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -70,13 +70,17 @@ class ShotLog:
             rows = ShotFilter(model=model).rows(database, "version, features", limit)
         return [np.frombuffer(stored) for _, of, stored in rows if of == version and stored]
 
-    def correct(self, shot_id: str, label: str) -> LoggedShot:
-        """Give a shot its true label, or with an empty one take a correction back."""
+    def correct(self, shot_id: str, label: str, unlearned: Sequence[str] = ()) -> LoggedShot:
+        """Give a shot its true label, or with an empty one take a correction back.
+
+        `unlearned` are labels that it may have though its model cannot answer them.
+        """
         shot = self.shot(shot_id)
-        if label and label not in shot.probabilities:
+        labels = [*shot.probabilities, *unlearned]
+        if label and label not in labels:
             raise InvalidInputError(
                 f"{shot.model}:{shot.version} has no class {label[:80]!r}. "
-                f"Give one of {', '.join(shot.probabilities)}, or an empty label to undo."
+                f"Give one of {', '.join(labels)}, or an empty label to undo."
             )
         if label and not shot.has_image:
             raise InvalidInputError(f"This shot is `{shot.status}`, so it has no image to label.")

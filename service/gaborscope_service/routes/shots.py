@@ -1,6 +1,7 @@
 """The routes of the shot log."""
 
 import io
+from contextlib import suppress
 from itertools import chain
 from typing import Annotated, Literal
 
@@ -9,6 +10,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from gaborscope.errors import GaborscopeError
 from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope_service.answering import RunningService
 from gaborscope_service.log.drift import Drift, measure_drift
@@ -68,7 +70,11 @@ def image(service: RunningService, id: str) -> Response:
 @router.put("/shots/{id}/label")
 def correct(service: RunningService, id: str, correction: Correction) -> LoggedShot:
     """Give a shot its true label. The log then keeps it, and training can use it."""
-    return service.log.correct(id, correction.label)
+    logged, unlearned = service.log.shot(id), []
+    # The shots of a version that is gone can still be given its classes.
+    with suppress(GaborscopeError):
+        unlearned = service.store.get(f"{logged.model}:{logged.version}").card.unlearned
+    return service.log.correct(id, correction.label, unlearned)
 
 
 @router.get("/trend")

@@ -10,9 +10,9 @@ from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
 from gaborscope_training.clustering.grouping import FEWEST_IMAGES, Grouping, find_groups
-from gaborscope_training.datasets.samples import DataSet
+from gaborscope_training.datasets.samples import DataSet, LeftOut
 from gaborscope_training.measuring import Measurement, adapted, measure
-from gaborscope_training.table import LeftOut, counted
+from gaborscope_training.table import counted
 
 UNGROUPED = -1
 

@@ -5,7 +5,9 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import tifffile
 
+from gaborscope.arrays import Array, ColourImage
 from gaborscope.spreadsheet import write_csv
 from gaborscope_training.clustering.clusters import UNGROUPED, Clusters, group_name
 from gaborscope_training.clustering.report import render_report
@@ -26,10 +28,20 @@ def save_clusters(clusters: Clusters, folder: Path) -> None:
 
 
 def _copied_rows(clusters: Clusters, folder: Path) -> Iterator[list[object]]:
-    yield ["file", "label", "source", "group", "angle", "simulated"]
+    yield ["file", "label", "source", "group", "angle", "simulated", "saturation_counts"]
     grouped = np.flatnonzero(clusters.assignments != UNGROUPED).tolist()
     for position in tracked(grouped, "Copying the images", len(grouped)):
-        sample, file = clusters.data.samples[position], f"{IMAGES}/{position:06}.npz"
-        np.savez_compressed(folder / file, image=sample.load())
+        sample = clusters.data.samples[position]
+        file = _copy(sample.load(), folder, f"{IMAGES}/{position:06}")
         label = group_name(clusters.assignments[position])
-        yield [file, label, sample.name, sample.group, sample.angle, clusters.data.simulated]
+        settings = sample.angle, clusters.data.simulated, sample.saturation_counts
+        yield [file, label, sample.name, sample.group, *settings]
+
+
+def _copy(image: Array, folder: Path, stem: str) -> str:
+    """In an .npz, a colour picture would be read back as the frames atoms, light and dark."""
+    if isinstance(image, ColourImage):
+        tifffile.imwrite(folder / f"{stem}.tif", image, photometric="rgb", compression="zlib")
+        return f"{stem}.tif"
+    np.savez_compressed(folder / f"{stem}.npz", image=image)
+    return f"{stem}.npz"

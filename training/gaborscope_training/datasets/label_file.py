@@ -28,9 +28,11 @@ _TITLES = {
     "group": ("group",),
     "split": ("split",),
     "angle": ("angle",),
+    "saturation_counts": ("saturationcounts",),
     "simulated": ("simulated",),
 }
 _DELIMITERS = ",;\t"
+_MAYBE_THOUSANDS = re.compile(r"\d{1,3}[.,]\d{3}")
 _IN_NPZ = re.compile(r"(.+\.npz)\[(\d{1,9})\]", re.IGNORECASE)
 
 Row = dict[str, str]
@@ -90,6 +92,7 @@ def _sample(row: Row, sources: _Sources, place: str) -> Sample:
         row.get("group", ""),
         part_named(row["split"]) if "split" in row else "",
         _degrees(row["angle"]) if row.get("angle") else None,
+        saturation_counts=_counts(text) if (text := row.get("saturation_counts")) else None,
     )
 
 
@@ -98,15 +101,27 @@ def _no_file() -> Array:
 
 
 def _degrees(text: str) -> float:
-    # No angle has thousands, so a comma is a decimal one.
-    try:
-        if math.isfinite(
-            angle := float(text.replace(",", ".").replace("−", "-").removesuffix("°"))
-        ):
-            return angle
-    except ValueError:
-        pass
+    if math.isfinite(angle := _number(text.removesuffix("°"))):
+        return angle
     raise InvalidInputError(f"`angle` is a number of degrees or empty, not {text[:40]!r}.")
+
+
+def _counts(text: str) -> float:
+    # 3,000 and 3.000 are each three in one country and three thousand in another.
+    if 1 <= (counts := _number(text)) < math.inf and not _MAYBE_THOUSANDS.fullmatch(text):
+        return counts
+    raise InvalidInputError(
+        "`saturation_counts` is empty or a number of at least 1, with no mark between its "
+        f"thousands, not {text[:40]!r}."
+    )
+
+
+def _number(text: str) -> float:
+    """Take a comma for a decimal one, and return NaN for what is no number."""
+    try:
+        return float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
 
 
 def _rows(path: Path) -> Iterator[tuple[int, Row]]:

@@ -1,5 +1,6 @@
 """From the path that a user gives to a data set."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,14 +12,23 @@ from gaborscope_training.datasets.npz import read_npz
 from gaborscope_training.datasets.samples import DataSet
 
 
-def open_data(path: Path, angle: float | None = None) -> DataSet:
-    """List the samples without loading them. `angle` is for those that have none of their own."""
+def open_data(
+    path: Path, angle: float | None = None, saturation_counts: float | None = None
+) -> DataSet:
+    """List the samples without loading them. The two settings are for those that have none."""
+    if saturation_counts is not None and not 1 <= saturation_counts < math.inf:
+        raise InvalidInputError("--saturation-counts must be at least 1 camera count.")
     data = _read(path)
     if not data.samples:
         raise InvalidInputError(f"{path} holds no images.")
-    if angle is None:
-        return data
-    samples = [replace(s, angle=angle) if s.angle is None else s for s in data.samples]
+    samples = [
+        replace(
+            sample,
+            angle=angle if sample.angle is None else sample.angle,
+            saturation_counts=sample.saturation_counts or saturation_counts,
+        )
+        for sample in data.samples
+    ]
     return replace(data, samples=samples)
 
 

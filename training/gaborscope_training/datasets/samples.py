@@ -5,11 +5,11 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import IO, Self
+from typing import IO, NamedTuple, Self
 
 import numpy as np
 
-from gaborscope.arrays import Array
+from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import InvalidInputError
 from gaborscope.images.shot import Shot
 
@@ -29,7 +29,8 @@ class Sample:
     """One shot. `load` returns its image or frames, or raises a GaborscopeError.
 
     Samples of one `group` stay in one fold. `part` is train, val or test where the data come split.
-    `corrected` marks a label that a user gave to a logged shot.
+    `corrected` marks a label that a user gave to a logged shot. A logged image is processed
+    already, and `view` says how.
     """
 
     name: str
@@ -39,9 +40,19 @@ class Sample:
     part: str = ""
     angle: float | None = None
     corrected: bool = False
+    saturation_counts: float | None = None
+    view: str = ""
 
     def shot(self) -> Shot:
-        return Shot.of(self.load(), self.angle)
+        return Shot.of(self.load(), self.angle, self.saturation_counts)
+
+
+class LeftOut(NamedTuple):
+    """`reason` is a failed shot's status, or a word such as duplicate. `message` is a sentence."""
+
+    name: str
+    reason: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -81,12 +92,12 @@ class Spool:
         """Return a function that loads the image again."""
         start = self._file.seek(0, 2)
         np.save(self._file, image, allow_pickle=False)
-        return partial(self._load, start)
+        return partial(self._load, start, isinstance(image, ColourImage))
 
-    def _load(self, start: int) -> Array:
+    def _load(self, start: int, is_colour: bool) -> Array:
         self._file.seek(start)
         image: Array = np.load(self._file)
-        return image
+        return image.view(ColourImage) if is_colour else image
 
     def __del__(self) -> None:
         self._file.close()

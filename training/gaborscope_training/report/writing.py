@@ -44,7 +44,7 @@ def calibration_plot(bins: Sequence[CalibrationBin]) -> Plot:
             axes.annotate(
                 f"{one.count:,}", place, (0, 6), textcoords="offset points", ha="center", size=8
             )
-        axes.set(xlim=(bins[0].low - 0.05, 1.05), ylim=(-0.05, 1.1))
+        axes.set(xlim=(min((one.low for one in bins), default=0) - 0.05, 1.05), ylim=(-0.05, 1.1))
         axes.set(xlabel="probability of the class given", ylabel="share that was right")
 
     return Plot("Calibration", draw)

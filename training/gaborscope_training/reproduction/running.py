@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from gaborscope.errors import InvalidInputError
 from gaborscope.spreadsheet import write_csv
-from gaborscope_training.datasets.samples import DataSet
+from gaborscope_training.datasets.samples import DataSet, LeftOut
 from gaborscope_training.report import render_report
 from gaborscope_training.reproduction import table_one
 from gaborscope_training.reproduction.table_one import Result
 from gaborscope_training.reproduction.variants import paper_table, with_flips
-from gaborscope_training.table import FeatureTable, LeftOut
+from gaborscope_training.table import FeatureTable
 from gaborscope_training.training import train_on
 
 NEEDS_TORCH = "The networks need torch and captum: in a clone, pip install '.[networks]'."

@@ -84,8 +84,9 @@ def _notes(results: Sequence[Result]) -> Iterator[str]:
         yield "- SIMULATED images are a different task from the paper's real ones."
     for flipped, evaluation in {r.flipped: r.evaluation for r in results}.items():
         yield (
-            f"- {'With' if flipped else 'Without'} flips: {len(evaluation.table):,} images from "
+            f"- {'With' if flipped else 'Without'} flips: {evaluation.count:,} images from "
             f"{evaluation.table.data.description}, and {len(evaluation.left_out):,} left out. "
+            f"{len(evaluation.table.failed):,} could not be measured and count as wrong. "
             f"The majority baseline is {evaluation.scores.majority_baseline:.1%}."
         )
     kinds = {"EBMs" if "EBM" in r.method else "Networks": r.evaluation for r in results}

@@ -21,7 +21,8 @@ def paper_table(data: DataSet) -> FeatureTable:
     samples = [replace(sample, part="") for sample in data.samples]
     table = labelled_table(replace(data, samples=samples), _RECIPE)
     others = ~np.isin(table.labels, CLASSES)
-    table = trainable(table.without(others, "other_class", "The paper does not use its class."))
+    table = table.without(others, "other_class", "The paper does not use its class.")
+    table = trainable(table.only(lambda sample: sample.label in CLASSES))
     if tuple(table.class_sizes) != CLASSES:
         raise InvalidInputError(
             f"Table 1 needs the classes {', '.join(CLASSES)}. "

@@ -17,6 +17,21 @@ let cards = new Map();
 let limit = PAGE;
 let heldUntil = 0;
 let openCard = null;
+/** For each version, the labels that its shots may be given though it cannot answer them. */
+const unlearned = new Map();
+
+const versionOf = (shot) => `${shot.model}:${shot.version}`;
+const labelsOf = (shot) => [...Object.keys(shot.probabilities), ...unlearned.get(versionOf(shot))];
+
+async function learnLabels(shots) {
+  const versions = shots.map(versionOf).filter((version) => !unlearned.has(version));
+  if (!versions.length) return;
+  const models = await getJson("models");
+  for (const version of versions) {
+    const model = models.find((listed) => `${listed.name}:${listed.version}` === version);
+    unlearned.set(version, model?.unlearned ?? []);
+  }
+}
 
 const hold = () => (heldUntil = Date.now() + HOLD_MS);
 export const isHeld = () => dialog.open || Date.now() < heldUntil;
@@ -37,6 +52,7 @@ export async function refreshShots(model) {
   if (isHeld()) return;
   const path = pathOfList(model);
   const { shots, next } = await getJson(path);
+  await learnLabels(shots);
   if (isHeld() || path !== pathOfList(model)) return;
   const before = [...cards.keys()].join();
   const cardOf = (shot) => updated(cards.get(shot.id) ?? newCard(shot), shot);
@@ -80,7 +96,7 @@ function newCard(shot) {
 function labelButtons(card, shot) {
   const onclick = ({ currentTarget: { value } }) =>
     correct(card, value === card.shot.correction ? "" : value);
-  return (shot.has_image ? Object.keys(shot.probabilities) : []).map((label, index) => {
+  return (shot.has_image ? labelsOf(shot) : []).map((label, index) => {
     const key = index < 9 ? [element("kbd", {}, index + 1), " "] : [];
     return element("button", { type: "button", value: label, onclick }, ...key, label);
   });
@@ -135,7 +151,7 @@ function onKey(event) {
   const card = dialog.open ? openCard : event.target.closest(".shot");
   if (!card || event.ctrlKey || event.metaKey || event.altKey) return;
   hold();
-  const label = ["", ...Object.keys(card.shot.probabilities)][event.key];
+  const label = ["", ...labelsOf(card.shot)][event.key];
   if (/^\d$/.test(event.key) && label !== undefined && card.shot.has_image) correct(card, label);
   else if (!dialog.open) move(card, event);
 }
