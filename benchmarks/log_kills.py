@@ -2,7 +2,7 @@
 
 python benchmarks/log_kills.py [KILLS]
 
-Two workers write and checkpoint one log, and both are killed at once. Linux only.
+Two workers write and checkpoint one log, and one or both are killed. Linux only.
 """
 
 import os
@@ -14,8 +14,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
+from threading import Event
 
 import apsw
 from live_server import Server, serving
@@ -24,6 +26,8 @@ from log_client import Caller
 from gaborscope_service.log.database import log_path
 
 CALLERS = 4
+# In the other kills, one worker writes on beside whatever the other left half done.
+BOTH_EVERY = 5
 # Each worker's housekeeper checkpoints at least once a second.
 LOAD_SECONDS = (0.5, 2.5)
 
@@ -35,21 +39,21 @@ class Shots:
 
 
 def acknowledged_between_kills(home: Path, kills: int) -> Shots:
-    acknowledged, moments = Shots(), random.Random(0)
-    for _ in range(kills):
-        with (
-            serving("--workers", "2", GABORSCOPE_HOME=str(home)) as server,
-            ThreadPoolExecutor(CALLERS) as pool,
-        ):
-            workers = ready_workers(server, home, 2)
-            callers = [pool.submit(_load, server.port, acknowledged) for _ in range(CALLERS)]
-            time.sleep(moments.uniform(*LOAD_SECONDS))
-            for worker in workers:
-                os.kill(worker, signal.SIGKILL)
-            # The parent would start new workers. Ended gently, it removes the metrics' folder.
-            server.process.terminate()
-        for caller in callers:
-            caller.result()
+    acknowledged, chance = Shots(), random.Random(0)
+    with serving("--workers", "2", GABORSCOPE_HOME=str(home)) as server:
+        for left in reversed(range(kills)):
+            # The parent replaces each worker that is killed.
+            workers, killed = ready_workers(server, home, 2), Event()
+            victims = workers if left % BOTH_EVERY == 0 else [chance.choice(workers)]
+            with ThreadPoolExecutor(CALLERS) as pool:
+                load = partial(_load, server.port, acknowledged, killed)
+                callers = [pool.submit(load) for _ in range(CALLERS)]
+                time.sleep(chance.uniform(*LOAD_SECONDS))
+                for worker in victims:
+                    os.kill(worker, signal.SIGKILL)
+                killed.set()
+            for caller in callers:
+                caller.result()
     return acknowledged
 
 
@@ -66,14 +70,14 @@ def ready_workers(server: Server, home: Path, count: int) -> list[int]:
 
 
 def _has_open(pid: str, path: Path) -> bool:
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, ProcessLookupError):
         return path.resolve() in map(Path.readlink, Path(f"/proc/{pid}/fd").iterdir())
     return False
 
 
-def _load(port: int, acknowledged: Shots) -> None:
+def _load(port: int, acknowledged: Shots, killed: Event) -> None:
     with suppress(OSError, HTTPException):
-        while True:
+        while not killed.is_set():
             # A new connection each time, so that both workers get some.
             with closing(Caller(port)) as caller:
                 for _ in range(10):
@@ -94,7 +98,7 @@ def found_in_log(home: Path) -> Shots:
 def main(kills: int = 50) -> None:
     with tempfile.TemporaryDirectory() as home:
         acknowledged = acknowledged_between_kills(Path(home), kills)
-        # Only a checkpoint makes the main file grow, and no worker lived to close it.
+        # Only a checkpoint makes the main file grow.
         checkpointed = log_path(Path(home)).stat().st_size
         found = found_in_log(Path(home))
     lost_shots, lost_labels = acknowledged.ids - found.ids, acknowledged.labelled - found.labelled
