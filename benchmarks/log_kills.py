@@ -52,6 +52,9 @@ def acknowledged_between_kills(home: Path, kills: int) -> Shots:
                 for worker in victims:
                     os.kill(worker, signal.SIGKILL)
                 killed.set()
+            # A dying worker still has the log open, and must not pass for a ready one.
+            while any(_has_open(str(pid), log_path(home)) for pid in victims):
+                time.sleep(0.01)
             for caller in callers:
                 caller.result()
     return acknowledged
