@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import apsw
 
+from gaborscope.drafts import DRAFT_PREFIX
 from gaborscope.errors import InvalidInputError
 from gaborscope.model.store import Store
 from gaborscope_service.log.database import LogUnavailableError, check_sqlite, log_path
@@ -16,7 +17,7 @@ from gaborscope_service.log.files import LOCK_NAME, SIDE_ENDINGS, set_patience
 # Long enough for a service that is just starting to recover or migrate the log.
 _PATIENCE_SECONDS = 60
 # Models that are still being written, and the file system's own folder on a mounted disk.
-_NOT_KEPT = shutil.ignore_patterns(".draft-*", "lost+found")
+_NOT_KEPT = shutil.ignore_patterns(f"{DRAFT_PREFIX}*", "lost+found")
 
 
 class Saved(NamedTuple):

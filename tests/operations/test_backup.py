@@ -32,7 +32,8 @@ def test_a_back_up_of_the_default_home_made_while_serving_can_be_served(
         said = subprocess.check_output([sys.executable, "-m", "gaborscope_cli", "backup", copy])
         assert b"1 shots, 1 labels" in said
         later = post(client)["id"]
-    assert sorted(path.name for path in copy.iterdir()) == ["models", "notes.txt", "shots.sqlite"]
+    names = sorted(path.name for path in copy.iterdir())
+    assert names == ["models", "notes.txt", "shots.sqlite", "version-numbers"]
     with started(home=copy) as client:
         new = post(client)
         shots = client.get("/shots").json()["shots"]
