@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 Range = tuple[float, float]
+NONE: Range = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,14 @@ class Lab:
     # The share of dips far from the usual: very deep, wide, narrow or lopsided.
     odd_share: float = 0.03
     masked_share: float = 0.5
+    # Further sets of fringes, each drawn like the first.
+    more_fringes: int = 0
+    # The strongest of a few diffraction rings from dust, and the scatter between sensor columns.
+    dust: Range = NONE
+    column_noise: Range = NONE
+    # How many rows come from another frame.
+    stale_rows: Range = NONE
+    # The blur of the noise itself, as in a picture that has been enlarged or smoothed.
+    grain: Range = NONE
+    # The peak of a second, smaller cloud, as a share of the first one's.
+    second_cloud: Range = NONE

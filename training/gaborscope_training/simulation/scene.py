@@ -1,24 +1,32 @@
-"""One simulated cloud, and how a camera sees it."""
+"""One simulated cloud: a formula's dips, or a released condensate."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-from scipy import ndimage
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.features.solitons.geometry import COLUMNS, MIDDLE_X, MIDDLE_Y, ROWS
+from gaborscope_training.simulation import camera
+from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import Dip, draw_dip
 from gaborscope_training.simulation.lab import Lab
+from gaborscope_training.simulation.outline import Outline
+from gaborscope_training.simulation.released import Released
+from gaborscope_training.simulation.truth import Truth
 
 SPACING = 22.0
 
 
 @dataclass(frozen=True)
 class Scene:
-    """A cloud with its dips from left to right. Each rendering draws its own lumps and noise."""
+    """A cloud with its dips from left to right. Each rendering draws its own lumps and noise.
+
+    `x` and `y` place it in NIST's crop. `released` takes the place of the smooth shape, as far as
+    `contrast` says: poor optics and thermal atoms wash real dips out.
+    """
 
     lab: Lab
     radius_x: float
@@ -27,6 +35,9 @@ class Scene:
     y: float
     dips: tuple[Dip, ...]
     random: np.random.Generator
+    outline: Outline = field(default_factory=Outline)
+    released: Released | None = None
+    contrast: float = 1.0
 
     @classmethod
     def draw(cls, kinds: Sequence[str], seed: int | Sequence[int], lab: Lab | None = None) -> Self:
@@ -39,22 +50,46 @@ class Scene:
         dips = (draw_dip(kind, at, lab, random) for kind, at in zip(kinds, positions, strict=True))
         return cls(lab, radius_x, radius_y, x, y, tuple(dips), random)
 
+    @classmethod
+    def of(cls, released: Released, radius_x: float, lab: Lab, random: np.random.Generator) -> Self:
+        radius_y = radius_x * released.aspect
+        return cls(lab, radius_x, radius_y, MIDDLE_X, MIDDLE_Y, (), random, released=released)
+
+    @property
+    def truths(self) -> list[Truth]:
+        """Each excitation from left to right, in pixels from the centre. A dip has no label."""
+        if self.released is None:
+            return [Truth("", "", dip.position, 0.0) for dip in self.dips]
+        scaled = self.released.truths
+        return [one._replace(x=one.x * self.radius_x, y=one.y * self.radius_y) for one in scaled]
+
+    def density(self, x: Floats, y: Floats) -> Floats:
+        """Return the noiseless cloud, about 1 at its peak, at offsets from its centre."""
+        along = x / self.radius_x
+        across = self.outline.straightened(along, y / self.radius_y)
+        density = self.outline.smooth(along, across)
+        if self.released:
+            density += self.contrast * (self.released.at(along, across) - density)
+        for dip in self.dips:
+            density *= dip.factor(x, y, self.radius_y)
+        return density * self.outline.factor(along)
+
     def crop(self) -> Plane:
         """Return the optical depth as NIST crops it: 132 x 164, with the stripes upright."""
-        y, x = np.ogrid[:ROWS, :COLUMNS]
-        depth = self._optical_depth(x - self.x, y - self.y, 1.0)
-        # Fewer photons pass the dense core, so it is noisier.
-        scatter = self.random.uniform(*self.lab.noise) * np.sqrt(
-            (1 + np.exp(depth.clip(max=3))) / 2
-        )
-        depth += scatter * self.random.standard_normal(depth.shape, np.float32)
-        if self.random.random() < self.lab.masked_share:
-            depth *= self.mask()
-        return depth.astype(np.float32)
+        depth = camera.image(self, Framing((ROWS, COLUMNS), self.x, self.y))
+        return depth * self.mask() if self.random.random() < self.lab.masked_share else depth
 
     def mask(self) -> Array:
         y, x = np.ogrid[:ROWS, :COLUMNS]
         return ((x - self.x) / self.radius_x) ** 2 + ((y - self.y) / self.radius_y) ** 2 < 1
+
+    def framing(self, angle: float = 0.0, margin: float = 1.4) -> Framing:
+        """Return a picture that reaches `margin` radii beyond the centre of the turned cloud."""
+        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+        half_width = margin * math.hypot(self.radius_x * cos, self.radius_y * sin) + 3
+        half_height = margin * math.hypot(self.radius_x * sin, self.radius_y * cos) + 3
+        shape = math.ceil(2 * half_height), math.ceil(2 * half_width)
+        return Framing(shape, half_width, half_height, angle)
 
     def frames(
         self,
@@ -64,48 +99,8 @@ class Scene:
         centre: tuple[float, float] | None = None,
     ) -> Array:
         """Return the 16-bit frames atoms, light and dark, with the cloud at `centre` (x, y)."""
-        rows, columns = shape
-        centre_x, centre_y = centre or (0.45 * columns, 0.47 * rows)
-        y, x = np.ogrid[:rows, :columns]
-        dx, dy = (x - centre_x) / magnification, (y - centre_y) / magnification
-        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-        depth = self._optical_depth(dx * cos + dy * sin, dy * cos - dx * sin, magnification)
-        beam = 1500 * np.exp(-2 * ((x / columns - 0.5) ** 2 + (y / rows - 0.5) ** 2))
-        light = [beam * np.exp(-depth) * self.random.uniform(0.96, 1.04), beam, 0 * beam]
-        counts = self.random.poisson(light) + self.random.normal(100, 3, (3, *shape))
-        return counts.round().astype(np.uint16)
-
-    def _optical_depth(self, x: Floats, y: Floats, magnification: float) -> Floats:
-        lab, uniform = self.lab, self.random.uniform
-        distance = (x / self.radius_x) ** 2 + (y / self.radius_y) ** 2
-        inside = np.maximum(1 - distance, 0)
-        density = inside * np.sqrt(inside) * self._lumps(distance.shape, magnification)
-        for dip in self.dips:
-            density *= dip.factor(x, y, self.radius_y)
-        density += uniform(*lab.halo) * np.exp(-distance / uniform(0.6, 1.6))
-        depth: Floats = ndimage.gaussian_filter(density, uniform(*lab.blur) * magnification)
-        depth *= uniform(*lab.peak)
-        towards, wavenumber = uniform(0, math.pi), 2 * math.pi / uniform(*lab.fringe_period)
-        across = x * math.cos(towards) + y * math.sin(towards)
-        along = y * math.cos(towards) - x * math.sin(towards)
-        phase = wavenumber * (across + uniform(*lab.fringe_curvature) * along**2 / 2)
-        phase += uniform(0, math.tau)
-        depth += uniform(*lab.fringes) * np.sin(phase.astype(np.float32))
-        return depth
-
-    def _lumps(self, shape: tuple[int, ...], magnification: float) -> Floats:
-        """Return a smooth random factor around 1."""
-        size = self.random.uniform(*self.lab.lump_size) * magnification
-        down, across = (_bumps(length, size) for length in shape)
-        field = down @ self.random.standard_normal((down.shape[1], across.shape[1])) @ across.T
-        lumps: Floats = 1 + self.random.uniform(*self.lab.lumps) * field / field.std()
-        return lumps
-
-
-def _bumps(length: int, size: float) -> Floats:
-    offsets = np.arange(length)[:, np.newaxis] - np.arange(-size, length + size, 1.5 * size)
-    bumps: Floats = np.exp(-0.5 * np.minimum((offsets / size) ** 2, 100))
-    return bumps
+        x, y = centre or (0.45 * shape[1], 0.47 * shape[0])
+        return camera.frames(self, Framing(shape, x, y, angle, magnification))
 
 
 def _positions(count: int, radius: float, random: np.random.Generator) -> Floats:
