@@ -28,7 +28,7 @@ class Framing(NamedTuple):
     def offsets(self) -> tuple[Floats, Floats]:
         """Return each pixel's offset from the cloud's centre, along its axis and across it."""
         y, x = np.ogrid[: self.shape[0], : self.shape[1]]
-        dx, dy = (x - self.x) / self.magnification, (y - self.y) / self.magnification
+        dx, dy = ((d / self.magnification).astype(np.float32) for d in (x - self.x, y - self.y))
         if self.angle == 0:
             return dx, dy
         cos, sin = self._direction
@@ -92,7 +92,7 @@ def _lumps(scene: "Scene", framing: Framing) -> Floats:
     size = random.uniform(*lab.lump_size) * framing.magnification
     down, across = (_bumps(length, size) for length in framing.shape)
     field = down @ random.standard_normal((down.shape[1], across.shape[1])) @ across.T
-    lumps: Floats = 1 + random.uniform(*lab.lumps) * field / field.std()
+    lumps: Floats = 1 + random.uniform(*lab.lumps) / float(field.std()) * field.astype(np.float32)
     return lumps
 
 
@@ -120,13 +120,13 @@ def _dust_ring(scene: "Scene", x: Floats, y: Floats) -> Array:
     distance = np.sqrt(dx * dx + dy * dy).astype(np.float32)
     waves = (distance / np.float32(uniform(*_DUST_PERIODS))) ** scene.random.choice((1, 1, 2))
     fading = (distance / np.float32(uniform(*_DUST_SIZES))) ** scene.random.choice((1, 2))
-    rings: Array = np.cos(math.tau * waves + uniform(0, math.tau)) * np.exp(-fading / 2)
+    rings: Array = np.cos(math.tau * waves + uniform(0, math.tau)) * np.exp(-fading.clip(max=50) / 2)
     return rings
 
 
 def _column_offsets(scene: "Scene", columns: int) -> Floats:
     blur = max(scene.random.uniform(-1.5, 1.5), 0.01)
-    offsets: Floats = ndimage.gaussian_filter1d(scene.random.standard_normal(columns), blur)
+    offsets: Floats = ndimage.gaussian_filter1d(scene.random.standard_t(4, columns), blur)
     return offsets / offsets.std()
 
 

@@ -32,11 +32,13 @@ class Dip:
         """Return what the density is multiplied by, at offsets from the cloud's centre."""
         height = y / radius_y
         u = (x - self.position - self.tilt * y - self.bend * (height**2 - 0.15)) / self.width
+        # Far from the dip, exponentials would underflow, which is slow.
+        u = u.clip(-8, 8)
         skew = self.skew + self.twist * np.tanh(height * 7)
         bell = np.exp(-u * u / 2)
         if self.sech:
             waves = 0.42 * self.shoulder * np.exp(-((np.abs(u) - 1.8) ** 2) / 0.9)
-            shape = 1.1 / np.cosh(np.minimum(np.abs(u) * 1.5, 30)) ** 2 - waves + skew * u * bell
+            shape = 1.1 / np.cosh(u * 1.5) ** 2 - waves + skew * u * bell
         else:
             shape = (1 - self.shoulder * u * u + skew * u) * bell
         faded = 0.5 + 0.5 * np.tanh((self.fade_from - math.copysign(1, self.fade) * height) * 4)
@@ -49,11 +51,11 @@ def draw_dip(kind: str, position: float, lab: Lab, random: np.random.Generator) 
 
     Medians and spreads are those of the hats fitted to NIST's real longitudinal solitons.
     """
-    sign = random.choice((-1.0, 1.0))
+    sign = float(random.choice((-1.0, 1.0)))
     oddity = 3.0 if random.random() < lab.odd_share else 1.0
     depth = 0.33 * math.exp(random.normal(0, 0.22 * lab.variety * oddity))
     return Dip(
-        position=position,
+        position=float(position),
         depth=min(max(depth, 0.17), 0.95) * (0.85 if kind == "vortex" else 1.0),
         width=min(max(4.0 * math.exp(random.normal(0, 0.08 * lab.variety * oddity)), 2.4), 7.0),
         shoulder=math.exp(random.normal(0.14, 0.16 * oddity)),

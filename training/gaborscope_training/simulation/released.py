@@ -74,9 +74,9 @@ def release(condensate: Condensate, kinds: Sequence[str], random: np.random.Gene
             break
     wave = condensate.release(wave)
     density = _column_density(wave) / _column_density(condensate.ground).max()
-    length, width, _ = trap.radii
+    length, width, _ = trap.radii.tolist()
     truths = tuple(_truth(condensate, wave, imprint, hold) for imprint in imprints)
-    aspect = trap.released_radii[1] / trap.released_radii[0]
+    aspect = float(trap.released_radii[1] / trap.released_radii[0])
     steps = SPACING / length, SPACING / width
     return Released(density, steps, aspect, trap.dip_width / length, truths)
 

@@ -1,8 +1,9 @@
 """Fitting the cloud's Thomas-Fermi shape."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from gaborscope.features.solitons import least_squares
 from gaborscope.features.solitons.exposure import Picture
 from gaborscope.features.solitons.geometry import RADIUS_Y, Ellipse, View
 from gaborscope.features.solitons.planes import binned, normalised
+from gaborscope.features.solitons.stale_rows import bridge_stale_rows
 from gaborscope.features.solitons.survey import (
     Survey,
     fail_without_cloud,
@@ -18,6 +20,9 @@ from gaborscope.features.solitons.survey import (
     take_survey,
 )
 from gaborscope.features.status import FailedShot, Status
+
+if TYPE_CHECKING:
+    from gaborscope.features.solitons.crop import Crop
 
 _SMALLEST_RADIUS = 10.0
 _WORST_MISFIT = 0.3
@@ -29,7 +34,8 @@ class Cloud:
     """`plane` is the image around the cloud, and `view` places it in the caller's pixels.
 
     `ellipse` is in the caller's pixels. `peak` and `offset` are on the plane's own scale, and
-    `misfit` is the root mean square residual as a share of the peak.
+    `misfit` is the root mean square residual as a share of the peak. `stale_rows` came from
+    another frame, and were bridged.
     """
 
     plane: Plane
@@ -38,6 +44,10 @@ class Cloud:
     peak: float
     offset: float
     misfit: float
+    stale_rows: int
+    image_shape: tuple[int, int]
+    # The search for the axis often makes the very crop that is then measured.
+    crops: dict[float, "Crop"] = field(default_factory=dict, repr=False)
 
     @cached_property
     def radii(self) -> tuple[float, float]:
@@ -80,6 +90,7 @@ def _fit(picture: Picture, survey: Survey) -> Cloud | None:
     block = max(1, int(narrowest / RADIUS_Y), math.isqrt(height * width // _MOST_REGION_PIXELS))
     values, view = picture.region(rows, columns, min(block, max(1, min(height, width) // 8)))
     plane = normalised(values, survey.base, survey.height)
+    stale_rows = round(bridge_stale_rows(plane) * view.row_step)
     cell = max(1, min(round(size / 13 / view.column_step), min(plane.shape) // 8))
     cells = binned(plane, cell)
     points, data = _grid(cells.shape, cell), cells.ravel()
@@ -99,7 +110,7 @@ def _fit(picture: Picture, survey: Survey) -> Cloud | None:
     scale = view.column_step**2
     ellipse = Ellipse(*view.point(x, y), xx / scale, xy / scale, yy / scale)
     misfit = math.sqrt(residuals @ residuals / len(data)) / seen
-    return Cloud(plane, view, ellipse, peak, offset, misfit)
+    return Cloud(plane, view, ellipse, peak, offset, misfit, stale_rows, picture.shot.shape)
 
 
 def box_around(ellipse: Ellipse, radii: float, shape: tuple[int, int]) -> tuple[slice, slice]:

@@ -40,10 +40,8 @@ class Ellipse(NamedTuple):
     def seen_from(self, view: "View") -> "Ellipse":
         """Return this ellipse in the coordinates of a view's own pixels."""
         ax, ay, bx, by = view.column_x, view.column_y, view.row_x, view.row_y
-        dx, dy, area = self.x - view.x, self.y - view.y, ax * by - ay * bx
         return Ellipse(
-            (dx * by - dy * bx) / area,
-            (dy * ax - dx * ay) / area,
+            *view.pixel(self.x, self.y),
             self.xx * ax * ax + 2 * self.xy * ax * ay + self.yy * ay * ay,
             self.xx * ax * bx + self.xy * (ax * by + ay * bx) + self.yy * ay * by,
             self.xx * bx * bx + 2 * self.xy * bx * by + self.yy * by * by,
@@ -68,6 +66,22 @@ class View(NamedTuple):
         return (
             self.x + column * self.column_x + row * self.row_x,
             self.y + column * self.column_y + row * self.row_y,
+        )
+
+    def pixel(self, x: float, y: float) -> tuple[float, float]:
+        """Return the column and row of a point of the image."""
+        return self._steps(x - self.x, y - self.y)
+
+    def seen_from(self, other: "View") -> "View":
+        """Return this view in the coordinates of another's pixels."""
+        column = other._steps(self.column_x, self.column_y)
+        return View(*other.pixel(self.x, self.y), *column, *other._steps(self.row_x, self.row_y))
+
+    def _steps(self, dx: float, dy: float) -> tuple[float, float]:
+        area = self.column_x * self.row_y - self.column_y * self.row_x
+        return (
+            (dx * self.row_y - dy * self.row_x) / area,
+            (dy * self.column_x - dx * self.column_y) / area,
         )
 
     @property

@@ -11,7 +11,7 @@ import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import CELL, COLUMNS, PEAK, ROWS, wrapped
+from gaborscope.features.solitons.geometry import CELL, COLUMNS, PEAK, ROWS
 from gaborscope.features.solitons.planes import binned
 from gaborscope.jit import compiled
 
@@ -19,10 +19,7 @@ from gaborscope.jit import compiled
 OFFSETS = np.linspace(-0.84, 0.84, 43)
 
 _DIP_WIDTH = 4.0
-_ANGLES = np.arange(-84.0, 91.0, 6.0)
-# A stripe nearly always crosses one of the cloud's axes, so others must be clearly stronger.
-_PREFERENCE = np.array([1.0 if abs(wrapped(angle, 90)) < 10 else 0.85 for angle in _ANGLES])
-_CENTRAL = slice(14, -14)
+DIRECTIONS = np.arange(-84.0, 91.0, 6.0)
 _BIN, _BINS, _TAPS = 2.0, 128, 8
 
 
@@ -43,28 +40,25 @@ def _blur(count: int) -> Floats:
 _KERNEL = dip_kernel(np.arange(-_TAPS, _TAPS + 1, dtype=float) * _BIN) * CELL**2
 # The scatter of a sum through the cloud falls away from its centre.
 _WEIGHTS = (1 - OFFSETS**2) ** -0.75
+_MIRRORED = np.minimum(2 * OFFSETS**2, 0.6)
 _BLUR_DOWN, _BLUR_ACROSS = _blur(ROWS // CELL), _blur(COLUMNS // CELL)
 
 
 class Stripes:
-    """`angle` crosses the strongest stripe, in the crop's own pixels.
+    """`deepest` is the deepest dip met along each of DIRECTIONS, in the crop's own pixels.
 
-    `rim` is the dip that every direction shows at each of OFFSETS, as a thermal halo leaves it.
-    `roughness` is the scatter of the dips through the centre. `spot` is the deepest dip that most
-    directions meet: a speck of dust or a round hole is as deep from every side.
+    `rim` is the dip that every direction shows at each offset, as a thermal halo leaves it.
+    `roughness` is the scatter of the dips through the centre.
     """
 
     def __init__(self, crop: Crop) -> None:
         self._cells = binned(crop.fringes.cleaned, CELL)
         self._ellipse = tuple(crop.ellipse)
-        dips = self._dips(_ANGLES)
+        dips = self._dips(DIRECTIONS)
         self.rim: Floats = np.sort(dips, axis=0)[len(dips) // 2]
-        central = dips[:, _CENTRAL].max(axis=1)
         dips = (dips - self.rim) * _WEIGHTS
-        deepest = dips.max(axis=1)
-        self.angle = float(_ANGLES[(deepest * _PREFERENCE).argmax()])
-        # A spot near the centre is at one offset from every side, so it is also in `rim`.
-        self.spot: float = sorted(np.maximum(deepest, central).tolist())[len(dips) // 2]
+        # A cloud that is no parabola leaves a dip on both sides of its centre.
+        self.deepest: Floats = (dips - _MIRRORED * np.maximum(dips[:, ::-1], 0)).max(axis=1)
         squares = np.sort((dips * dips).sum(axis=1))
         self.roughness = math.sqrt(squares[len(squares) // 2] / len(OFFSETS))
 

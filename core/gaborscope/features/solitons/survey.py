@@ -15,6 +15,10 @@ from gaborscope.jit import compiled
 
 # The outline at this share of the peak lies at 0.71 radii, so its spread is a radius over 2.82.
 _OUTLINE, _RADIUS_PER_SPREAD = 0.35, 2.82
+# The outline takes in what lies within these squared radii. The wide one crosses a gap.
+_MARGIN, _WIDE_MARGIN = 1.5, 4.0
+# A parabola's outline at this share is a fifth larger. One half larger has found more cloud.
+_THIN_OUTLINE, _FURTHER_LOBE = 0.14, 1.5
 
 NOT_ON_A_BACKGROUND = (
     "This is not a bright cloud on an even background. If it is a raw camera frame, "
@@ -57,12 +61,19 @@ def take_survey(samples: Floats) -> Survey:
 
 def likely_cloud(survey: Survey, step: int) -> Ellipse:
     """Return a first guess in the image's own pixels, of which the survey has every `step`-th."""
-    guess = Ellipse(*_outline(survey.smooth, survey.base + _OUTLINE * survey.height))
+    guess = Ellipse(*_outline(survey.smooth, survey.base + _OUTLINE * survey.height, _MARGIN))
+    # Beyond a barrier's gap or a black stripe, the cloud may go on and be much thinner.
+    thin = max(_THIN_OUTLINE * survey.height, min(2 * survey.fall, _OUTLINE * survey.height))
+    whole = Ellipse(*_outline(survey.smooth, survey.base + thin, _WIDE_MARGIN))
+    if whole.radius(whole.long_axis) > _FURTHER_LOBE * guess.radius(whole.long_axis):
+        guess = whole
     return guess.seen_from(View.upright(0.0, 0.0, 1 / step))
 
 
 @compiled
-def _outline(smooth: Floats, level: float) -> tuple[float, float, float, float, float]:
+def _outline(
+    smooth: Floats, level: float, margin: float
+) -> tuple[float, float, float, float, float]:
     """Return the ellipse of the patch above `level` that holds the highest sample.
 
     It grows outwards with a margin, so it crosses a deep stripe but leaves distant specks out.
@@ -81,7 +92,7 @@ def _outline(smooth: Floats, level: float) -> tuple[float, float, float, float, 
         total = sum_x = sum_y = sum_xx = sum_xy = sum_yy = 0.0
         for i in range(count):
             dx, dy = points[0, i] - x, points[1, i] - y
-            near = 1.0 if xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy < 1.5 else 0.0
+            near = 1.0 if xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy < margin else 0.0
             total, sum_x, sum_y = total + near, sum_x + near * dx, sum_y + near * dy
             sum_xx += near * dx * dx
             sum_xy += near * dx * dy
