@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from gaborscope.features.candidates import Judge
 from gaborscope.features.declaration import Feature
 from gaborscope.features.reading import Reading
 from gaborscope.images.shot import Shot
@@ -34,21 +35,36 @@ class BaseRecipe(BaseModel):
     drawn_as: ClassVar[str]
     # A cloud is shown in false colour, with its higher rows up.
     reads_clouds: ClassVar[bool]
+    # What a detector reads of each candidate, and the bundled model whose detector is the default.
+    # New features go at the end. A recipe for whole images has neither.
+    candidate_features: ClassVar[tuple[Feature, ...]] = ()
+    detector_from: ClassVar[str] = ""
 
     @property
     @abstractmethod
     def features(self) -> tuple[Feature, ...]: ...
 
     @abstractmethod
-    def read(self, shot: Shot) -> Reading:
+    def read(self, shot: Shot, judge: Judge | None = None) -> Reading:
         """The one way from a shot to its features, for training, the service and the commands.
 
         A failed shot is no error: its reading has a status that says why, and no rows.
+        `judge` says which candidates are real, by default as the bundled detector does.
         """
 
     @abstractmethod
     def keeping(self, names: Sequence[str]) -> Self:
         """Return the recipe with these features instead, in this order."""
+
+    def described(self, excitation: Any, label: str) -> dict[str, Any]:
+        """Return the reply's fields for one of a reading's excitations, given its class."""
+        raise NotImplementedError("A reading of a whole image has no excitations.")
+
+    def bundled_judge(self) -> Judge:
+        # Models are built on recipes, so they cannot be imported before this module is.
+        from gaborscope.model.store import bundled_detector
+
+        return bundled_detector(self.detector_from)
 
     def adapted_to(self, shots: Iterable[Shot]) -> Self:
         """Return the recipe with whatever it left open taken from the training images."""

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Feature:
-    """`meaning` is a noun phrase, such as "the dip's width". A pure number has no `unit`."""
+    """`meaning` is a noun phrase, such as "the dip's width". A pure number has no `unit`.
+
+    One `of_measurement` says how well the others are known, and nothing about the cloud.
+    """
 
     name: str
     unit: str
     meaning: str
     wording: Callable[[float], str] | None = None
+    of_measurement: bool = False
 
     def describe(self, value: float) -> str:
         """Return a clause with no capital or full stop, such as "the dip's width is 4.1 px"."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 from gaborscope.arrays import Floats, Plane
 from gaborscope.errors import GaborscopeError
+from gaborscope.features.candidates import NO_CANDIDATES, Candidates
 from gaborscope.features.status import Status
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ class Reading:
     """`rows` holds the recipe's features: one row an excitation, or one for a whole image.
 
     `image` is what the features were measured on, and can be read again as a shot: the upright
-    crop, or the bank's working image. A shot that failed before that has none.
+    cloud in its true proportions, or the bank's working image. A shot that failed has none.
     """
 
     shape: tuple[int, int]
@@ -24,6 +25,7 @@ class Reading:
     message: str = ""
     rows: tuple[Floats, ...] = ()
     excitations: tuple["Excitation", ...] = ()
+    candidates: Candidates = NO_CANDIDATES
     image: Plane | None = None
     angle: float = 0.0
     warnings: tuple[str, ...] = ()

@@ -8,14 +8,15 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from gaborscope.errors import InvalidInputError, first_fault
 from gaborscope.features.bank.recipe import BankRecipe
-from gaborscope.features.solitons.recipe import SolitonRecipe
+from gaborscope.features.solitons.recipe import PhysicsRecipe, SolitonRecipe
 
-Recipe = Annotated[SolitonRecipe | BankRecipe, Field(discriminator="kind")]
+Recipe = Annotated[SolitonRecipe | PhysicsRecipe | BankRecipe, Field(discriminator="kind")]
 
 RECIPES: dict[str, Recipe] = {
-    "solitons": SolitonRecipe(name="solitons", kept=("EGF", "PF", "half_fits")),
+    "solitons": SolitonRecipe(name="solitons", kept=("EGF", "PF", "half_fits", "doubt")),
     "paper": SolitonRecipe(name="paper", kept=("EGF", "PF")),
     "gabor": SolitonRecipe(name="gabor", kept=("EGF", "half_filters")),
+    "physics": PhysicsRecipe(name="physics", kept=("flow", "doubt")),
     "bank": BankRecipe(),
 }
 

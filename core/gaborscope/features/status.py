@@ -23,3 +23,15 @@ class FailedShot(Exception):
     def __init__(self, status: Status, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+def status_of_count(count: int) -> tuple[Status, str]:
+    """Return the status and the message for a cloud with so many excitations."""
+    if count == 0:
+        return Status.NO_EXCITATION, (
+            "The cloud has no dip that is more likely real than not; /explain says why for each. "
+            "If you expected one, check the imprinting pulse and the hold time."
+        )
+    if count > 1:
+        return Status.SEVERAL, f"The cloud holds {count} excitations. Each is in `excitations`."
+    return Status.OK, ""

@@ -29,7 +29,8 @@ class ClassifiedExcitation(Record):
 
     label: str
     variant: str = Field(description="top, bottom, clockwise, counterclockwise, or empty.")
-    probability: float
+    probability: float = Field(description="That of its class, if it is real.")
+    confidence: float = Field(0.0, description="The probability that it is real.")
     x: float
     y: float
     position: float = Field(description="The offset from the cloud's centre, along `angle`.")
@@ -117,6 +118,20 @@ class Change(Record):
     sentence: str = ""
 
 
+class WeighedCandidate(Record):
+    """A dip that might be real. The intercept plus the contributions is its confidence's logit."""
+
+    x: float
+    y: float
+    width: float
+    confidence: float = Field(description="The probability that it is a real excitation.")
+    taken: bool = Field(description="Those taken are the `excitations`, in the same order.")
+    reasons: list[str] = Field(description="Why it was taken or not, then the strongest doubt.")
+    intercept: float
+    logit: float
+    contributions: list[Contribution]
+
+
 class Explanation(Prediction):
     features: dict[str, float]
     reasons: list[str] = Field(description="Why the class won, then the strongest doubt.")
@@ -124,3 +139,4 @@ class Explanation(Prediction):
     what_would_change: Change
     unit: Literal["log-odds"] = "log-odds"
     explanations: dict[str, ClassExplanation]
+    candidates: list[WeighedCandidate]

@@ -11,7 +11,7 @@ from gaborscope.features.recipe import Recipe
 from gaborscope.model.answers import Contribution
 from gaborscope.model.artifact import Artifact
 from gaborscope.model.reasons import Reasons
-from gaborscope.model.terms import named_terms
+from gaborscope.model.terms import contributions_of, named_terms
 from gaborscope.model.what_would_change import WhatWouldChange
 
 
@@ -20,7 +20,7 @@ class Explainer:
 
     def __init__(self, artifact: Artifact) -> None:
         self._artifact = artifact
-        self.terms = named_terms(artifact)
+        self.terms = named_terms(artifact.tables.classes, artifact.recipe.features, artifact.percentiles)
         self.noun = artifact.recipe.noun
         self._reasons = Reasons(self.terms, artifact.percentiles, self.noun)
 
@@ -43,18 +43,11 @@ class Explainer:
             table.name: {
                 "intercept": table.intercept,
                 "logit": logit,
-                "contributions": self._contributions(table.name, values, own),
+                "contributions": contributions_of(self.terms[table.name], values, own),
             }
             for table, own, logit in zip(tables.classes, scores, logits.tolist(), strict=True)
         }
         return fields
-
-    def _contributions(self, label: str, row: list[float], scores: Floats) -> list[Contribution]:
-        value_at = row.__getitem__
-        return [
-            Contribution(term.name, [*map(value_at, term.table.columns)], score)
-            for term, score in zip(self.terms[label], scores.tolist(), strict=True)
-        ]
 
     @cached_property
     def _what_would_change(self) -> WhatWouldChange:

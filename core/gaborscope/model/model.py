@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ from gaborscope.model.answers import (
     Tabulation,
 )
 from gaborscope.model.artifact import Artifact
+from gaborscope.model.detector import Detector
 from gaborscope.model.explaining import Explainer
 from gaborscope.model.familiarity import Familiarity
 
@@ -36,6 +37,9 @@ class Model:
         self.feature_names = [feature.name for feature in self.recipe.features]
         self.explainer = Explainer(artifact)
         self._familiarity = Familiarity(artifact)
+        self.detector = artifact.detector
+        if self.detector is None and self.recipe.detector_from:
+            self.detector = cast(Detector, self.recipe.bundled_judge())
 
     def predict(
         self, image: Image, angle: float | None = None, saturation_counts: float | None = None
@@ -54,7 +58,7 @@ class Model:
 
     def read(self, shot: Shot) -> Reading:
         """Measure a shot. One that is far from the training data becomes `unfamiliar`."""
-        reading = self.recipe.read(shot)
+        reading = self.recipe.read(shot, self.detector)
         doubts = [self._familiarity.doubt(row) for row in reading.rows]
         if doubts and all(doubts):
             return replace(reading, status=Status.UNFAMILIAR, message=doubts[0])
@@ -69,6 +73,9 @@ class Model:
         found = predicted["excitations"]
         label = found[excitation].label if found else predicted["label"]
         explained = self.explainer.fields(reading, row, label)
+        explained["candidates"] = (
+            self.detector.explained(reading.candidates) if self.detector else []
+        )
         return Explanation(**predicted, features=self._named(row), **explained)
 
     def tabulation(self, reading: Reading, excitation: int = 0) -> Tabulation:
@@ -98,10 +105,7 @@ class Model:
             labels = [names[row.index(max(row))] for row in table]
             excitations = [
                 ClassifiedExcitation(
-                    label=name,
-                    variant=found.variant(name),
-                    probability=max(row),
-                    **found.place()._asdict(),
+                    label=name, probability=max(row), **self.recipe.described(found, name)
                 )
                 for found, name, row in zip(reading.excitations, labels, table, strict=False)
             ]

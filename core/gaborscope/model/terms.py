@@ -1,13 +1,14 @@
 """A model's terms with what a reader needs: their names, their features and their bins' edges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.declaration import Feature
-from gaborscope.model.artifact import Artifact
-from gaborscope.model.tables import Term
+from gaborscope.model.answers import Contribution
+from gaborscope.model.tables import ClassTable, Term
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +26,11 @@ class NamedTerm:
     table: Term
 
 
-def named_terms(artifact: Artifact) -> dict[str, list[NamedTerm]]:
+def named_terms(
+    classes: Sequence[ClassTable], declared: Sequence[Feature], percentiles: Floats
+) -> dict[str, list[NamedTerm]]:
     """Return each class's terms, in the order of its tables."""
-    declared = artifact.recipe.features
-    lowest, highest = artifact.percentiles[0], np.nextafter(artifact.percentiles[-1], np.inf)
+    lowest, highest = percentiles[0], np.nextafter(percentiles[-1], np.inf)
 
     def named(label: str, term: Term) -> NamedTerm:
         features = tuple(declared[column] for column in term.columns)
@@ -38,7 +40,15 @@ def named_terms(artifact: Artifact) -> dict[str, list[NamedTerm]]:
         )
         return NamedTerm(label, " & ".join(f.name for f in features), features, edges, term)
 
-    return {c.name: [named(c.name, term) for term in c.terms] for c in artifact.tables.classes}
+    return {c.name: [named(c.name, term) for term in c.terms] for c in classes}
+
+
+def contributions_of(terms: list[NamedTerm], row: list[float], scores: Floats) -> list[Contribution]:
+    value_at = row.__getitem__
+    return [
+        Contribution(term.name, [*map(value_at, term.table.columns)], score)
+        for term, score in zip(terms, scores.tolist(), strict=True)
+    ]
 
 
 def by_importance(terms: list[NamedTerm]) -> list[NamedTerm]:

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.bank.catalogue import SCALE_NAMES, Catalogue, catalogue_for
 from gaborscope.features.base import BaseRecipe, Box
+from gaborscope.features.candidates import Judge
 from gaborscope.features.declaration import Feature
 from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
@@ -77,7 +78,7 @@ class BankRecipe(BaseRecipe):
     def features(self) -> tuple[Feature, ...]:
         return self.catalogue.features
 
-    def read(self, shot: Shot) -> Reading:
+    def read(self, shot: Shot, judge: Judge | None = None) -> Reading:
         # The bank needs scipy's FFT, which a service for solitons should not wait for.
         from gaborscope.features.bank.measure import bank_values, working_image
         from gaborscope.features.bank.resizing import missing_share

@@ -21,6 +21,8 @@ MARGIN = math.ceil(REACH * SCALES[-1])
 # Weighted means over the bands. A stripe leaves the two TEXTURE rows empty, and lumps do not.
 WHOLE, TOP, BOTTOM, TEXTURE, FINE_TEXTURE, ABOVE, BELOW = range(7)
 EVEN, ODD, BLUR = range(3)
+# Added to a density before dividing by it, so that the cloud's ends give no huge ratios.
+THIN = 0.1
 
 # In units of the scale and its inverse. The even filter is then close to NIST's hat.
 _ENVELOPE, _WAVENUMBER = 1.4, 1.45
@@ -157,3 +159,9 @@ def filter_at(values: Plane, kind: int, scale: int, column: int) -> float:
     for tap in range(2 * reach + 1):
         total += kernel[tap] * near[tap]
     return float(total)
+
+
+@compiled
+def summit(before: float, here: float, after: float) -> float:
+    """Return the offset of the top of the parabola through three samples, within half a step."""
+    return min(max((after - before) / (2 * (2 * here - before - after) + 1e-12), -0.5), 0.5)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from gaborscope.features.declaration import Feature
+from gaborscope.features.solitons.dip_features import DIP_FEATURES
 
 if TYPE_CHECKING:
     from gaborscope.features.solitons.excitation import Excitation
@@ -92,6 +93,34 @@ def _half_differences(prefix: str, seen: str, getters: tuple[Getter, Getter, Get
     return dict(zip((depth, shift, twist), getters, strict=True))
 
 
+def _of_dip(*names: str) -> Group:
+    """Take features that the detector also reads."""
+    columns = {feature.name: column for column, feature in enumerate(DIP_FEATURES)}
+
+    def getter(column: int) -> Getter:
+        return lambda e: e.dip[column]
+
+    return {DIP_FEATURES[columns[name]]: getter(columns[name]) for name in names}
+
+
+(_OVER_TEXTURE,) = _of_dip("over_texture").values()
+_ANGLE_ERROR = Feature(
+    "angle_error",
+    "degrees",
+    "the standard error of the trap's axis",
+    _unless_slight(
+        0.05, lambda _: "the trap's axis is known", "the trap's axis is uncertain by {:.1f}°".format
+    ),
+    of_measurement=True,
+)
+_NOISE = Feature(
+    "noise_over_depth",
+    "",
+    "the cloud's lumps and noise over the dip's depth",
+    "the cloud's lumps and noise are {:.1%} of the dip's depth".format,
+    of_measurement=True,
+)
+
 GROUPS: dict[str, Group] = {
     "GF": {
         **dict(map(_quadrant, ("top_left", "top_right", "bottom_left", "bottom_right"))),
@@ -136,6 +165,12 @@ GROUPS: dict[str, Group] = {
             lambda e: e.halves.top.shift - e.halves.bottom.shift,
             lambda e: e.halves.top.lopsidedness - e.halves.bottom.lopsidedness,
         ),
+    ),
+    "doubt": {_ANGLE_ERROR: lambda e: e.axis.error, _NOISE: lambda e: 1 / _OVER_TEXTURE(e)},
+    "flow": _of_dip(
+        *("contrast", "balance", "floor", "half_floor", "width_over_thickness", "offset"),
+        *("unevenness", "raggedness", "extent", "twist", "lopsidedness", "bow"),
+        *("core_contrast", "core_offset", "core_twist", "core_focus"),
     ),
 }
 GROUPS["EGF"] = GROUPS["GF"] | GROUPS["ratios"]

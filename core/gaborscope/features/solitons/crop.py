@@ -9,17 +9,8 @@ import numpy as np
 from gaborscope.arrays import Plane
 from gaborscope.features.solitons.cloud import Cloud
 from gaborscope.features.solitons.fringes import Fringes, remove_fringes
-from gaborscope.features.solitons.geometry import (
-    COLUMNS,
-    MIDDLE_X,
-    MIDDLE_Y,
-    PEAK,
-    RADIUS_X,
-    RADIUS_Y,
-    ROWS,
-    Ellipse,
-    View,
-)
+from gaborscope.features.geometry import Ellipse, View
+from gaborscope.features.solitons.geometry import COLUMNS, MIDDLE_X, MIDDLE_Y, PEAK, RADIUS_X, RADIUS_Y, ROWS
 from gaborscope.features.solitons.planes import resample
 from gaborscope.jit import compiled
 

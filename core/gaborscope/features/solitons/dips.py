@@ -1,181 +1,214 @@
 """Measuring each proposed dip, for the detector to judge. Nothing here decides."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.solitons import bands as b
-from gaborscope.features.solitons.bands import Bands, filter_at
+from gaborscope.features.solitons.bands import (
+    ABOVE,
+    BANDS,
+    BELOW,
+    BLUR,
+    BOTTOM,
+    EVEN,
+    FINE_TEXTURE,
+    MARGIN,
+    SCALES,
+    TEXTURE,
+    THIN,
+    TOP,
+    WHOLE,
+    Bands,
+    cut_into_bands,
+    filter_at,
+    filter_profiles,
+)
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.proposals import COLUMN, SCALE, STRENGTH, WIDTH, X, find_peaks
+from gaborscope.features.solitons.crossing import core, crossing, raggedness, section_at
+from gaborscope.features.solitons.dip_features import DIP_FEATURES
+from gaborscope.features.solitons.proposals import (
+    COLUMN,
+    SCALE,
+    STRENGTH,
+    WIDTH,
+    X,
+    depth_of,
+    find_peaks,
+)
 from gaborscope.jit import compiled
 
-NAMES = """contrast half_contrast core_contrast balance floor half_floor offset
-width_px width_over_length width_over_thickness sharpness breadth
-over_texture over_local_texture over_profile over_background beyond
-unevenness raggedness extent twist lopsidedness core_offset core_twist
-low_shoulder high_shoulder recovery step
-over_neighbour neighbour_distance width_over_neighbour echo over_strongest crowd misfit""".split()
+_COUNT = len(DIP_FEATURES)
+# The widest filter, as a share of the cloud's radius along its axis.
 _WIDEST = 0.2
-_THIN = 0.1
+# A dip is not worth weighing under this share of the density, or this many times the texture.
+# Of the simulated excitations that a detector can tell at all, one in a thousand is fainter.
+_LEAST_CONTRAST, _LEAST_OVER_TEXTURE = 0.07, 1.6
+# The ripples beside a dip fade to half within this many of its widths.
+_RIPPLE_REACH = 5.0
+# The least noise in optical depth that a picture is taken to have, since a drawn one has none.
+_QUIETEST = 1e-3
+# Stands for a ratio to a neighbour that is not there.
+_ALONE = 30.0
 
 
-class Dips(NamedTuple):
-    places: Floats
-    rows: Floats
+def find_dips(upright: Crop) -> tuple[Floats, Floats]:
+    """Return each dip's place and its DIP_FEATURES, from left to right.
 
-
-def find_dips(upright: Crop) -> Dips:
-    bands = b.cut_into_bands(upright)
+    A place is the column and row of its deepest point, its width, and its signed twist.
+    """
+    bands = cut_into_bands(upright)
     widest = min(_WIDEST * bands.radius_x, bands.radius_y)
-    scales = min(int(2 * math.log2(widest)) + 2, len(b.SCALES))
-    return Dips(*_measure(bands, scales))
+    scales = min(int(2 * math.log2(widest)) + 2, len(SCALES))
+    places, rows = _measure(bands, scales, upright.ellipse.y)
+    order = places[:, 0].argsort()
+    return places[order], rows[order]
 
 
 @compiled
-def _measure(bands: Bands, scales: int) -> tuple[Floats, Floats]:
-    responses = b.filter_profiles(bands, scales)
-    peaks = find_peaks(bands, responses)
-    chance = _chance(bands, responses)
-    misfit = _misfit(bands)
-    places, rows = np.empty((len(peaks), 4)), np.empty((len(peaks), 35))
+def _measure(bands: Bands, scales: int, middle: float) -> tuple[Floats, Floats]:
+    responses = filter_profiles(bands, scales)
+    peaks, chance = find_peaks(bands, responses), _chance(bands, responses)
+    misfit = _usual(bands.profiles[WHOLE], bands, 1)
+    places, rows, count = np.empty((len(peaks), 4)), np.empty((len(peaks), _COUNT)), 0
     for index in range(len(peaks)):
         peak = peaks[index]
-        column, scale, width = int(peak[COLUMN]), int(peak[SCALE]), peak[WIDTH]
-        here = responses[scale, :, column]
-        whole, deeper = here[b.WHOLE], max(here[b.TOP], here[b.BOTTOM])
-        depth = max(whole, 0.8 * deeper)
-        level = max(bands.level[column] + filter_at(bands.profiles[b.WHOLE], b.BLUR, scale, column), 0) + _THIN
-        fitted = bands.level[column] + _THIN
-        part = b.TOP if here[b.TOP] > here[b.BOTTOM] else b.BOTTOM
-        beyond, uneven, ragged, extent, twist, lop, core, core_y, core_twist, local = _across(bands, column, scale)
-        low, high, floor, recovery, step = _sides(bands, column, width)
-        ratio, distance, widths, echo, crowd = _neighbours(peaks, index, responses, bands)
+        column, scale = int(peak[COLUMN]), int(peak[SCALE])
+        depth, depths = depth_of(responses[scale], column), _depth(bands, responses, peak)
+        if depths[1] < _LEAST_CONTRAST or depth < _LEAST_OVER_TEXTURE * chance[scale, 0]:
+            continue
+        section = section_at(bands, column, scale)
+        contrast, height, twist, focus = core(bands, column, section)
         values = (
-            whole / level, deeper / level, core, min(here[b.TOP], here[b.BOTTOM]) / deeper, floor,
-            float(filter_at(bands.profiles[part], b.BLUR, max(scale - 4, 0), column) / fitted),
-            abs(peak[X] - bands.centre) / bands.radius_x,
-            width, width / bands.radius_x, width / bands.radius_y,
-            filter_at(bands.profiles[part], b.EVEN, max(scale - 2, 0), column) / deeper,
-            filter_at(bands.profiles[part], b.EVEN, min(scale + 2, len(b.SCALES) - 1), column) / deeper,
-            depth / chance[scale, 0], depth / local, depth / chance[scale, 1], depth / chance[scale, 2], beyond / depth,
-            uneven / depth, ragged / depth, extent, twist / depth, abs(lop) / depth, abs(core_y), abs(core_twist) / depth,
-            low, high, recovery, step,
-            ratio, distance, widths, echo, peak[STRENGTH] / peaks[0, STRENGTH], crowd, misfit,
+            *depths,
+            *_size(bands, responses, peak),
+            *(depth / chance[scale, 0], depth / chance[scale, 1], depth / chance[scale, 2]),
+            *(depth / _surroundings(bands, column, scale), misfit),
+            *crossing(bands, column, section, depth),
+            *(contrast, abs(height), abs(twist), focus),
+            *_sides(bands, column, scale, peak[WIDTH]),
+            *_neighbours(bands, responses, peaks, index),
         )
-        for k in range(35):
-            rows[index, k] = np.array(values)[k]
-        places[index, 0], places[index, 1] = peak[X] - b.MARGIN, core_y * bands.radius_y
-        places[index, 2], places[index, 3] = width, core_twist
-    return places, rows
-
-
-@compiled
-def _misfit(bands: Bands) -> float:
-    first, end = int(bands.centre - bands.radius_x), int(bands.centre + bands.radius_x)
-    return float(np.abs(bands.profiles[b.WHOLE, max(first, 0) : end]).mean())
+        for feature in range(_COUNT):
+            rows[count, feature] = values[feature]
+        places[count, 0], places[count, 1] = peak[X] - MARGIN, middle + height * bands.radius_y
+        places[count, 2], places[count, 3] = peak[WIDTH], twist
+        count += 1
+    return places[:count], rows[:count]
 
 
 @compiled
 def _chance(bands: Bands, responses: Plane) -> Floats:
-    first = int(bands.centre - 0.8 * bands.radius_x)
-    inside = slice(first, int(2 * bands.centre) - first)
+    """Return each scale's usual response: to the texture, along the cloud, and beyond it."""
     chance = np.empty((len(responses), 3))
     for scale in range(len(responses)):
         rows = responses[scale]
-        chance[scale, 0] = _usual(rows[b.TEXTURE, inside]) + _usual(rows[b.FINE_TEXTURE, inside])
-        chance[scale, 1] = _usual(rows[b.WHOLE, inside])
-        chance[scale, 2] = _usual(rows[b.ABOVE, inside]) + _usual(rows[b.BELOW, inside])
-    return chance + 1e-3
+        chance[scale, 0] = _usual(rows[TEXTURE], bands, 4) + _usual(rows[FINE_TEXTURE], bands, 4)
+        chance[scale, 1] = _usual(rows[WHOLE], bands, 4)
+        chance[scale, 2] = _usual(rows[ABOVE], bands, 4) + _usual(rows[BELOW], bands, 4)
+    return chance
 
 
 @compiled
-def _usual(values: Plane) -> float:
-    """Return the mean size, with a few large values held down."""
-    usual = np.float32(math.inf)
-    for _ in range(4):
+def _usual(row: Plane, bands: Bands, passes: int) -> float:
+    """Return a row's mean size within 0.8 radii. Each further pass holds large values down."""
+    first = max(int(bands.centre - 0.8 * bands.radius_x), 0)
+    values, usual = row[first : int(2 * bands.centre) - first], np.float32(math.inf)
+    for _ in range(passes):
         total = np.float32(0)
         for index in range(len(values)):
             total += min(abs(values[index]), np.float32(1.5) * usual)
         usual = total / np.float32(len(values))
-    return float(usual)
+    return float(usual) + _QUIETEST
 
 
 @compiled
-def _across(bands: Bands, column: int, scale: int) -> tuple[float, ...]:
-    even, odd, level = np.empty(b.BANDS), np.empty(b.BANDS), np.empty(b.BANDS)
-    inner, outer = bands.inner[:, column], bands.outer[:, column]
-    total = mean = square = cross = levels = beyond = lop = 0.0
-    for band in range(b.BANDS):
-        excess = bands.excess[band]
-        even[band], odd[band] = filter_at(excess, b.EVEN, scale, column), filter_at(excess, b.ODD, scale, column)
-        level[band] = max(bands.density[band, column] + filter_at(excess, b.BLUR, scale, column), 0)
-        total += inner[band]
-        mean += inner[band] * even[band]
-        square += inner[band] * even[band] ** 2
-        cross += even[band] * level[band]
-        levels += level[band] ** 2
-        beyond += outer[band] * even[band]
-        lop += inner[band] * odd[band]
-    uneven = ragged = twist = core = 0.0
-    best, place = -math.inf, 0
-    shares = np.zeros(b.BANDS)
-    for band in range(1, b.BANDS - 1):
-        uneven += inner[band] * (even[band] - cross / (levels + 1e-9) * level[band]) ** 2
-        ragged += inner[band] * (even[band - 1] - 2 * even[band] + even[band + 1]) ** 2
-        twist += inner[band] * odd[band] * b.HEIGHTS[band]
-        smooth = (even[band - 1] + 2 * even[band] + even[band + 1]) / 4
-        shares[band] = smooth / (bands.density[band, column] + 0.25 * bands.level[column] + _THIN)
-        if shares[band] > best and inner[band] > 0:
-            best, place = shares[band], band
-    curve = 2 * best - shares[place - 1] - shares[place + 1]
-    shift = min(max((shares[place + 1] - shares[place - 1]) / (2 * curve + 1e-9), -0.5), 0.5)
-    core_y = b.HEIGHTS[place] + shift / b.BANDS_A_RADIUS
-    core_twist = 0.0
-    for band in range(b.BANDS):
-        u = (b.HEIGHTS[band] - core_y) / 0.3
-        core_twist += odd[band] * u * math.exp(-u * u / 2) / 4
-    local = 0.0
-    for k in (-2, 2):
-        at = min(max(column + int(k * 1.5 * b.SCALES[scale]), b.MARGIN), bands.level.size - b.MARGIN - 1)
-        for row in (b.TEXTURE, b.FINE_TEXTURE):
-            local += filter_at(bands.profiles[row], b.EVEN, scale, at) ** 2
+def _depth(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, float, float, float]:
+    column, scale = int(peak[COLUMN]), int(peak[SCALE])
+    here, fitted = responses[scale, :, column], float(bands.level[column])
+    deeper, shallower = (TOP, BOTTOM) if here[TOP] > here[BOTTOM] else (BOTTOM, TOP)
+    level = max(fitted + filter_at(bands.profiles[WHOLE], BLUR, scale, column), 0.0) + THIN
+    floor = filter_at(bands.profiles[deeper], BLUR, _fine(scale), column) / (fitted + THIN)
+    return here[WHOLE] / level, here[deeper] / level, float(here[shallower]) / here[deeper], floor
+
+
+@compiled
+def _size(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, ...]:
+    column, scale, width = int(peak[COLUMN]), int(peak[SCALE]), peak[WIDTH]
+    here = responses[scale, :, column]
+    deeper = TOP if here[TOP] > here[BOTTOM] else BOTTOM
     return (
-        beyond / max(outer.sum(), 1.0), math.sqrt(uneven / total), math.sqrt(ragged / total),
-        mean / math.sqrt(total * square + 1e-12), abs(twist) / total, lop / total, best, core_y, core_twist, math.sqrt(local) + 1e-3,
+        abs(peak[X] - bands.centre) / bands.radius_x,
+        width,
+        width / bands.radius_x,
+        width / bands.radius_y,
+        filter_at(bands.profiles[deeper], EVEN, max(scale - 2, 0), column) / here[deeper],
+        filter_at(bands.profiles[deeper], EVEN, min(scale + 2, len(SCALES) - 1), column)
+        / here[deeper],
     )
 
 
 @compiled
-def _sides(bands: Bands, column: int, width: float) -> tuple[float, ...]:
-    profile, level = bands.profiles[b.WHOLE], bands.level
-    fine = max(int(2 * math.log2(width)) - 4, 0)
-    shares = np.empty(21)
-    for index in range(21):
-        at = min(max(round(column + (index - 10) * width / 2), b.MARGIN), len(level) - b.MARGIN - 1)
-        shares[index] = filter_at(profile, b.BLUR, fine, at) / (level[at] + 2 * _THIN)
-    floor, left, right = shares[9:12].min(), shares[4:10].max(), shares[11:17].max()
-    low, high = min(left, right), max(left, right)
-    return low, high, floor, (low - floor) / max(high - floor, 1e-3), abs(shares[:5].mean() - shares[16:].mean())
+def _surroundings(bands: Bands, column: int, scale: int) -> float:
+    """Return the raggedness on both sides, which a dust ring or a curved fringe raises."""
+    even, total = np.empty(BANDS), _QUIETEST
+    for widths in (-3.5, -1.7, 1.7, 3.5):
+        beside = _within(bands, column + widths * SCALES[scale])
+        for band in range(BANDS):
+            even[band] = filter_at(bands.excess[band], EVEN, scale, beside)
+        total += raggedness(bands, beside, even) / 4
+    return total
 
 
 @compiled
-def _neighbours(peaks: Floats, index: int, responses: Plane, bands: Bands) -> tuple[float, ...]:
-    own = peaks[index]
-    pull, nearest, crowd = 0.0, index, 0.0
-    for other in range(len(peaks)):
-        if other != index:
-            distance = abs(peaks[other, X] - own[X]) / peaks[other, WIDTH]
-            felt = peaks[other, STRENGTH] / (1 + (distance / 5) ** 2)
-            crowd += min(peaks[other, STRENGTH] / own[STRENGTH], own[STRENGTH] / peaks[other, STRENGTH]) ** 2
-            if felt > pull:
-                pull, nearest = felt, other
-    if nearest == index:
-        return 20.0, 20.0, 1.0, 0.0, 0.0
-    other = peaks[nearest]
-    mirrored = min(max(round(2 * other[X] - own[X]), 0), responses.shape[2] - 1)
-    whole = responses[int(own[SCALE]), b.WHOLE]
-    echo = whole[mirrored] / max(whole[int(own[COLUMN])], 1e-3)
-    return own[STRENGTH] / pull, abs(other[X] - own[X]) / other[WIDTH], own[WIDTH] / other[WIDTH], float(echo), crowd
+def _sides(bands: Bands, column: int, scale: int, width: float) -> tuple[float, ...]:
+    """The profile is sampled every half width. Shoulders lie within three, and far sides beyond."""
+    floor, left, right, step = math.inf, -math.inf, -math.inf, 0.0
+    for halves in range(-10, 11):
+        at = _within(bands, column + halves * width / 2)
+        share = filter_at(bands.profiles[WHOLE], BLUR, _fine(scale), at)
+        share /= bands.level[at] + 2 * THIN
+        floor = min(floor, share) if abs(halves) <= 1 else floor
+        left = max(left, share) if -6 <= halves < 0 else left
+        right = max(right, share) if 0 < halves <= 6 else right
+        step += math.copysign(0.2, halves) * share if abs(halves) >= 6 else 0.0
+    low, high = min(left, right), max(left, right)
+    return floor, low, high, (low - floor) / max(high - floor, _QUIETEST), abs(step)
+
+
+@compiled
+def _neighbours(bands: Bands, responses: Plane, peaks: Floats, index: int) -> tuple[float, ...]:
+    """The neighbour is the peak whose ripples would be strongest here."""
+    own, neighbour, ripple, crowd = peaks[index], peaks[index], 0.0, 0.0
+    for place in range(len(peaks)):
+        if place != index:
+            other = peaks[place]
+            ratio = other[STRENGTH] / own[STRENGTH]
+            crowd += min(ratio, 1 / ratio) ** 2
+            felt = ratio / (1 + ((other[X] - own[X]) / other[WIDTH] / _RIPPLE_REACH) ** 2)
+            if felt > ripple:
+                ripple, neighbour = felt, other
+    if ripple == 0:
+        return _ALONE, _ALONE, 1.0, 0.0, 0.0, 1.0, 0.0
+    alike = responses[int(own[SCALE])]
+    echo = depth_of(alike, _within(bands, 2 * neighbour[X] - own[X]))
+    return (
+        min(1 / ripple, _ALONE),
+        min(abs(neighbour[X] - own[X]) / neighbour[WIDTH], _ALONE),
+        own[WIDTH] / neighbour[WIDTH],
+        _depth(bands, responses, neighbour)[1],
+        echo / depth_of(alike, int(own[COLUMN])),
+        own[STRENGTH] / peaks[0, STRENGTH],
+        crowd,
+    )
+
+
+@compiled
+def _fine(scale: int) -> int:
+    """Return the scale of a blur a quarter as wide, which leaves the dip's shape as it is."""
+    return max(scale - 4, 0)
+
+
+@compiled
+def _within(bands: Bands, column: float) -> int:
+    return min(max(int(column + 0.5), MARGIN), len(bands.level) - MARGIN - 1)

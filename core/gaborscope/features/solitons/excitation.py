@@ -1,48 +1,79 @@
-"""One excitation, with every measurement of it."""
+"""One excitation, with every measurement of it. Each is made when a feature first asks for it."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
+import numpy as np
+
+from gaborscope.arrays import Floats, Plane
+from gaborscope.features.candidates import Candidates
 from gaborscope.features.solitons.crop import Crop
+from gaborscope.features.solitons.geometry import COLUMNS
 from gaborscope.features.solitons.halves import Halves, filter_halves
 from gaborscope.features.solitons.hat import Hats, Profiles
-from gaborscope.features.solitons.quads import Response
+from gaborscope.features.solitons.orientation import Axis
+from gaborscope.features.solitons.quads import Response, Search, quad_transform
 from gaborscope.features.solitons.quality import quality
 
-
-class Place(NamedTuple):
-    """Lengths are in the caller's pixels, and `depth` is a share of the density there."""
-
-    x: float
-    y: float
-    position: float
-    width: float
-    depth: float
-    quality: float
+# In the crop's pixels: the patch whose depth is reported, and the fade towards a neighbour.
+_PATCH_ROWS, _PATCH_COLUMNS, _FADE = 8, 1, 6
 
 
 @dataclass(frozen=True)
 class Excitation:
+    """The candidate `index`, in NIST's `crop`. `fits` has the hats of all that were taken."""
+
+    candidates: Candidates
+    index: int
     crop: Crop
+    axis: Axis
     profiles: Profiles
-    hats: Hats
-    response: Response
+    fits: dict[int, Hats]
+    search: Search
+
+    @property
+    def hats(self) -> Hats:
+        return self.fits[self.index]
+
+    @property
+    def dip(self) -> Floats:
+        """Its DIP_FEATURES."""
+        row: Floats = self.candidates.rows[self.index]
+        return row
+
+    @property
+    def twist(self) -> float:
+        """Positive for the shoulders that a counterclockwise flow leaves."""
+        return float(self.candidates.places[self.index, 3])
+
+    @cached_property
+    def response(self) -> Response:
+        return quad_transform(self._alone(), self.hats.whole.centre, self.search)
 
     @cached_property
     def halves(self) -> Halves:
         return filter_halves(self.crop, self.response.x)
 
-    def place(self) -> Place:
-        crop, hat = self.crop, self.hats.whole
-        column, row = hat.deepest_column(), self.response.y
-        nearest = self.response.x
-        patch = slice(max(row - 8, 0), row + 9), slice(nearest - 1, nearest + 2)
+    def place(self, core: bool) -> dict[str, float]:
+        """Return the reply's figures, with lengths in the caller's pixels.
+
+        It lies where the dip is deepest: in optical depth, or with `core` as a share of the density.
+        """
+        crop = self.crop
+        column, row = crop.view.pixel(*self.candidates.point(self.index))
+        row = row if core else self.response.y
+        patch = _around(row, _PATCH_ROWS), _around(column, _PATCH_COLUMNS)
         depth = -float(crop.residual[patch].sum()) / max(float(crop.density[patch].sum()), 1.0)
         x, y = crop.view.point(column, row)
-        step = crop.view.column_step
-        position = (column - crop.ellipse.x) * step
-        return Place(x, y, position, hat.width * step, min(max(depth, 0.0), 1.0), quality(hat))
+        return {
+            "confidence": float(self.candidates.confidences[self.index]),
+            "x": x,
+            "y": y,
+            "position": (column - crop.ellipse.x) * crop.view.column_step,
+            "width": self.candidates.width(self.index),
+            "depth": min(max(depth, 0.0), 1.0),
+            "quality": quality(self.hats.whole),
+        }
 
     def region(self) -> dict[str, float]:
         """Return the optimised filter and its place, in the caller's pixels."""
@@ -56,10 +87,31 @@ class Excitation:
             "wavenumber": wavenumber / view.column_step,
         }
 
-    def variant(self, label: str) -> str:
-        """Name the side of a partial soliton or the sense of a vortex, by NIST's signs."""
-        if label == "partial":
-            return "top" if self.hats.amplitude_difference > 0 else "bottom"
-        if label == "vortex":
-            return "clockwise" if self.hats.skew_difference < 0 else "counterclockwise"
-        return ""
+    def _alone(self) -> Plane:
+        """Fade the residual out half-way to each neighbour, so that the filter suits this dip."""
+        residual, own = self.crop.excess, self.hats.whole.centre
+        for other in (hats.whole.centre for hats in self.fits.values() if hats is not self.hats):
+            middle = (own + other) / 2
+            side = 1 if own > middle else -1
+            columns = np.arange(COLUMNS, dtype=np.float32)
+            residual = residual * np.clip(0.5 + side * (columns - middle) / _FADE, 0, 1)
+        return residual
+
+
+def describe(
+    candidates: Candidates, crop: Crop, axis: Axis, search: Search
+) -> tuple[Excitation, ...]:
+    """Return an excitation for each candidate that is taken."""
+    if not candidates.taken:
+        return ()
+    profiles = Profiles.of(crop.pixels)
+    starts = (round(crop.view.pixel(*candidates.point(index))[0]) for index in candidates.taken)
+    fits = {
+        index: Hats.fit(profiles, float(start))
+        for index, start in zip(candidates.taken, starts, strict=True)
+    }
+    return tuple(Excitation(candidates, index, crop, axis, profiles, fits, search) for index in fits)
+
+
+def _around(centre: float, reach: int) -> slice:
+    return slice(max(round(centre) - reach, 0), round(centre) + reach + 1)

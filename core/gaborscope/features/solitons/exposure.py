@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.features.solitons.geometry import View
+from gaborscope.features.geometry import View
 from gaborscope.features.solitons.planes import ranked_extreme, smoothed
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.images.shot import Shot

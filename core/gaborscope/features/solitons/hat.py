@@ -17,9 +17,6 @@ SKEW_BOUND = 2.5
 _POINTS = np.arange(COLUMNS, dtype=float)[np.newaxis]
 # NIST sums (optical depth + 1) / 4. The constant ends up in the fitted offset.
 _HALF_SUMS = np.repeat(np.eye(2, dtype=np.float32), ROWS // 2, axis=1) / 4
-_DIP_SEARCH = np.linspace(-1.5, 1.5, 151)
-_DIP_BELL = np.exp(-(_DIP_SEARCH**2) / 2)
-_DIP_TERMS = np.stack([_DIP_BELL, -(_DIP_SEARCH**2) * _DIP_BELL, _DIP_SEARCH * _DIP_BELL], axis=1)
 
 
 class Hat(NamedTuple):
@@ -36,11 +33,6 @@ class Hat(NamedTuple):
         least_squares.evaluate(least_squares.HAT, np.array(self), _POINTS, rows)
         values: Floats = rows[-1]
         return values
-
-    def deepest_column(self) -> float:
-        """Return where the dip is lowest, which a skew moves away from `centre`."""
-        depth = _DIP_TERMS @ (1, math.exp(self.log_shoulder), self.skew)
-        return self.centre + self.width * float(_DIP_SEARCH[depth.argmax()])
 
 
 class Profiles(NamedTuple):

@@ -1,15 +1,20 @@
 """Everything that decides a feature of an excitation."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from gaborscope.features.base import BaseRecipe
 from gaborscope.features.declaration import Feature
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.catalogue import CATALOGUE, GROUPS
-from gaborscope.features.solitons.pipeline import read_excitations
+from gaborscope.features.solitons.pipeline import measure
+from gaborscope.features.solitons.dip_features import DIP_FEATURES
+from gaborscope.features.solitons.excitation import Excitation
+from gaborscope.features.candidates import Judge
+from gaborscope.features.status import FailedShot, status_of_count
 from gaborscope.images.shot import Shot
 
 
@@ -19,6 +24,8 @@ class SolitonRecipe(BaseRecipe):
     noun: ClassVar[str] = "shots"
     drawn_as: ClassVar[str] = "stripes"
     reads_clouds: ClassVar[bool] = True
+    candidate_features: ClassVar[tuple[Feature, ...]] = DIP_FEATURES
+    detector_from: ClassVar[str] = "solitons"
 
     kind: Literal["solitons"] = "solitons"
     name: str = Field("custom", min_length=1, max_length=100)
@@ -38,8 +45,46 @@ class SolitonRecipe(BaseRecipe):
     def features(self) -> tuple[Feature, ...]:
         return tuple(CATALOGUE[name][0] for name in self.kept)
 
-    def read(self, shot: Shot) -> Reading:
-        return read_excitations(shot, self.kept, self.search)
+    def read(self, shot: Shot, judge: Judge | None = None) -> Reading:
+        try:
+            # Missing, unlit and overflowing pixels become NaN, which every step allows for.
+            with np.errstate(all="ignore"):
+                found = measure(shot, judge or self.bundled_judge(), self.search)
+        except FailedShot as failure:
+            return Reading(shot.shape, failure.status, str(failure), angle=shot.angle or 0.0)
+        getters = [CATALOGUE[name][1] for name in self.kept]
+        rows = tuple(np.array([get(one) for get in getters], float) for one in found.excitations)
+        return Reading(
+            shot.shape,
+            *status_of_count(len(rows)),
+            rows=rows,
+            excitations=found.excitations,
+            candidates=found.candidates,
+            image=found.upright.image,
+            angle=found.upright.angle,
+            warnings=found.warnings,
+        )
+
+    def described(self, excitation: Excitation, label: str) -> dict[str, Any]:
+        """The side of a partial soliton and the sense of a vortex follow NIST's signs."""
+        hats = excitation.hats
+        variants = {
+            "partial": "top" if hats.amplitude_difference > 0 else "bottom",
+            "vortex": "clockwise" if hats.skew_difference < 0 else "counterclockwise",
+        }
+        return {"variant": variants.get(label, ""), **excitation.place(core=False)}
 
     def keeping(self, names: Sequence[str]) -> Self:
         return self.model_validate(self.model_dump() | {"kept": tuple(names)})
+
+
+class PhysicsRecipe(SolitonRecipe):
+    """For classes that say what the phase holds. A vortex has a core, and a sense of flow."""
+
+    kind: Literal["physics"] = "physics"  # type: ignore[assignment]
+
+    def described(self, excitation: Excitation, label: str) -> dict[str, Any]:
+        if label != "vortex":
+            return {"variant": "", **excitation.place(core=False)}
+        sense = "counterclockwise" if excitation.twist > 0 else "clockwise"
+        return {"variant": sense, **excitation.place(core=True)}

@@ -1,0 +1,73 @@
+"""Whether a candidate is a real excitation: one EBM, read and explained as a class's is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gaborscope.arrays import Floats
+from gaborscope.features.candidates import Candidates
+from gaborscope.features.declaration import Feature
+from gaborscope.model.reasons import Reasons
+from gaborscope.model.tables import ClassTable, Tables
+from gaborscope.model.terms import NamedTerm, contributions_of, named_terms
+
+REAL, SPURIOUS = "real", "spurious"
+
+
+class Detector:
+    """A `Judge`. `features` are the first so many of its recipe's `candidate_features`.
+
+    `percentiles` are those of its training candidates, with a column for each feature.
+    """
+
+    def __init__(self, features: Sequence[Feature], table: ClassTable, percentiles: Floats) -> None:
+        self.features, self.table, self.percentiles = tuple(features), table, percentiles
+        self.tables = Tables([table])
+
+    def __call__(self, rows: Floats) -> Floats:
+        confidences: Floats = 0.5 + 0.5 * np.tanh(self.tables.logits(rows)[:, 0] / 2)
+        return confidences
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Training sends it to its workers, which need the tables and not the features' wording."""
+        features = [replace(feature, wording=None) for feature in self.features]
+        return Detector, (features, self.table, self.percentiles)
+
+    @cached_property
+    def terms(self) -> dict[str, list[NamedTerm]]:
+        """The terms that speak for a real excitation, and the same ones turned against it."""
+        turned = (replace(t, scores=-t.scores, hits=t.counts - t.hits) for t in self.table.terms)
+        against = ClassTable(SPURIOUS, -self.table.intercept, tuple(turned))
+        return named_terms([self.table, against], self.features, self.percentiles)
+
+    def explained(self, candidates: Candidates) -> list[dict[str, Any]]:
+        """Return the fields of each WeighedCandidate."""
+        if not len(candidates):
+            return []
+        contributions = self.tables.contributions(candidates.rows)
+        logits, explained = self.tables.summed(contributions)[:, 0].tolist(), []
+        for index, row in enumerate(candidates.rows.tolist()):
+            taken, scores = index in candidates.taken, contributions[index]
+            verdict, support = (REAL, scores) if taken else (SPURIOUS, -scores)
+            x, y = candidates.point(index)
+            explained.append(
+                {
+                    "x": x,
+                    "y": y,
+                    "width": candidates.width(index),
+                    "confidence": float(candidates.confidences[index]),
+                    "taken": taken,
+                    "reasons": self._reasons.fields(verdict, row, support)["reasons"],
+                    "intercept": self.table.intercept,
+                    "logit": logits[index],
+                    "contributions": contributions_of(self.terms[REAL], row, scores),
+                }
+            )
+        return explained
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        return Reasons(self.terms, self.percentiles, "dips")
