@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaborscope.arrays import Floats
+from gaborscope.features.recipe import Recipe
 from gaborscope.model.familiarity import TrainingRanges
 from gaborscope.model.tables import Tables
 from gaborscope_training.scoring import aligned
@@ -21,12 +22,12 @@ def answers(
     return probabilities
 
 
-def ranges_of(tables: Tables, fitted: Floats) -> TrainingRanges:
+def ranges_of(recipe: Recipe, tables: Tables, fitted: Floats) -> TrainingRanges:
     """Return the ranges that a model would be stored with, if it was fitted on these rows."""
     lowest, highest = fitted.min(axis=0), fitted.max(axis=0)
     # A stored model has only the features that it uses, and an empty range is not judged.
     is_used = np.isin(np.arange(fitted.shape[1]), used_columns(tables))
-    return TrainingRanges(lowest, np.where(is_used, highest, lowest), len(fitted))
+    return TrainingRanges(recipe, lowest, np.where(is_used, highest, lowest), len(fitted))
 
 
 def used_columns(tables: Tables) -> list[int]:

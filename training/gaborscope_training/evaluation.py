@@ -159,7 +159,7 @@ def evaluation_of(table: FeatureTable, plan: Plan, models: Sequence[Tables]) -> 
     classes = tuple(table.class_sizes)
     probabilities = np.zeros((plan.folds[-1].repeat + 1, len(table), len(classes)))
     for (fitted, held_out, repeat), tables in zip(plan.folds, models, strict=True):
-        ranges = ranges_of(tables, table.values[fitted])
+        ranges = ranges_of(table.recipe, tables, table.values[fitted])
         probabilities[repeat, held_out] = answers(tables, ranges, table.values[held_out], classes)
     rows = np.unique(np.concatenate([fold.held_out for fold in plan.folds]))
     table = table.rows(rows).only(lambda sample: not plan.part or sample.part == plan.part)

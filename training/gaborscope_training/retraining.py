@@ -40,5 +40,8 @@ def simulated_shots(count: int, seed: int, model: Model | None) -> DataSet:
         raise InvalidInputError(
             f"--simulated makes only {', '.join(KINDS)}, and the model has none of them."
         )
-    shots = ((image, label) for image, label, _ in simulate(class_sizes(count, shares), seed))
+    shots = (
+        (image, label)
+        for image, label, _ in simulate(class_sizes(count, shares), seed, noiseless=True)
+    )
     return DataSet.of("simulated shots", tracked(shots, "Simulating", count), simulated=True)

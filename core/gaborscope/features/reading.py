@@ -9,6 +9,7 @@ from gaborscope.features.candidates import NO_CANDIDATES, Candidates
 from gaborscope.features.status import Status
 
 if TYPE_CHECKING:
+    from gaborscope.features.solitons.crop import Crop
     from gaborscope.features.solitons.excitation import Excitation
 
 
@@ -18,6 +19,7 @@ class Reading:
 
     `image` is what the features were measured on, and can be read again as a shot: the upright
     cloud in its true proportions, or the bank's working image. A shot that failed has none.
+    `crop` is the same cloud as NIST frames it.
     """
 
     shape: tuple[int, int]
@@ -26,6 +28,7 @@ class Reading:
     rows: tuple[Floats, ...] = ()
     excitations: tuple["Excitation", ...] = ()
     candidates: Candidates = NO_CANDIDATES
+    crop: "Crop | None" = None
     image: Plane | None = None
     angle: float = 0.0
     warnings: tuple[str, ...] = ()

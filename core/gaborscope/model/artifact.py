@@ -1,26 +1,28 @@
 """A trained model as data: `model.json` and `tables.npz` in one folder. Nothing is pickled."""
 
 import json
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, ValidationError
+from pydantic import Field, ValidationError
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.errors import DamagedArtifactError, first_fault
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.card import Card, Record
-from gaborscope.model.tables import ClassTable, Tables, Term
+from gaborscope.model.detector import Detector
+from gaborscope.model.stored_tables import StoredClass, arrays_of, layout_of, tables_from
+from gaborscope.model.tables import Tables
 
-FORMAT = 1
+# Format 1 is this one without a detector or signatures.
+FORMAT = 2
 PERCENTILES = np.arange(101)
 
 _LARGEST_BYTES = 500_000_000
-_TERM_ARRAYS = {"scores": "f8", "spread": "f4", "counts": "i4", "hits": "i4"}
+_DETECTOR = "detector_"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Artifact:
 
     `fingerprints` identify the training files, so that a score can leave them out. `signatures`
     do so for the same shots as the log keeps them: for each view, a row of bytes a shot.
+    Without a `detector` of its own, a model for clouds uses the bundled one.
     """
 
     recipe: Recipe
@@ -37,17 +40,13 @@ class Artifact:
     percentiles: Floats
     fingerprints: Array
     signatures: Mapping[str, Array] = field(default_factory=dict)
+    detector: Detector | None = None
 
 
-class _StoredTerm(Record):
-    columns: list[NonNegativeInt] = Field(min_length=1, max_length=2)
-    cuts: list[NonNegativeInt] = Field(min_length=1, max_length=2)
-
-
-class _StoredClass(Record):
-    name: str = Field(min_length=1)
-    intercept: float
-    terms: list[_StoredTerm] = Field(min_length=1)
+class _StoredDetector(Record):
+    features: list[str]
+    table: StoredClass
+    reference_logits: list[list[float]]
 
 
 class _Manifest(Record):
@@ -55,31 +54,31 @@ class _Manifest(Record):
     recipe: Recipe
     features: list[str]
     card: Card
-    classes: list[_StoredClass] = Field(min_length=2)
+    classes: list[StoredClass] = Field(min_length=2)
     reference_logits: list[list[float]]
     views: list[str] = Field(default_factory=list)
+    detector: _StoredDetector | None = None
 
 
 def write_artifact(artifact: Artifact, folder: Path) -> None:
-    tables = artifact.tables
-    classes = [
-        _StoredClass(name=table.name, intercept=table.intercept, terms=[*map(_stored, table.terms)])
-        for table in tables.classes
-    ]
     manifest = _Manifest(
         format=FORMAT,
         recipe=artifact.recipe,
         features=[feature.name for feature in artifact.recipe.features],
         card=artifact.card,
-        classes=classes,
-        reference_logits=_reference_logits(artifact).tolist(),
+        classes=[*map(layout_of, artifact.tables.classes)],
+        reference_logits=_reference_logits(artifact),
         views=[*artifact.signatures],
     )
-    arrays: dict[str, Array] = {
-        name: np.concatenate([getattr(term, name).ravel() for term in tables.terms]).astype(kind)
-        for name, kind in _TERM_ARRAYS.items()
-    }
-    arrays["cuts"] = np.concatenate([cuts for term in tables.terms for cuts in term.cuts])
+    arrays = arrays_of(artifact.tables.terms)
+    if detector := artifact.detector:
+        manifest.detector = _StoredDetector(
+            features=[feature.name for feature in detector.features],
+            table=layout_of(detector.table),
+            reference_logits=_reference_logits(detector),
+        )
+        own = arrays_of(detector.table.terms) | {"percentiles": detector.percentiles}
+        arrays |= {_DETECTOR + name: array for name, array in own.items()}
     arrays |= {"percentiles": artifact.percentiles, "fingerprints": artifact.fingerprints}
     arrays |= {f"signatures_{i}": rows for i, rows in enumerate(artifact.signatures.values())}
     (folder / "model.json").write_text(manifest.model_dump_json() + "\n", "utf-8")
@@ -104,8 +103,10 @@ def read_artifact(folder: Path) -> Artifact:
 
 def _read(folder: Path) -> Artifact:
     fields = json.loads((folder / "model.json").read_bytes())
-    if fields.get("format") != FORMAT:
-        raise ValueError(f"it has format {fields.get('format')}, and this release reads {FORMAT}")
+    if fields.get("format") not in range(1, FORMAT + 1):
+        raise ValueError(
+            f"it has format {fields.get('format')}, and this release reads up to {FORMAT}"
+        )
     manifest = _Manifest.model_validate(fields)
     computed = [feature.name for feature in manifest.recipe.features]
     if manifest.features != computed:
@@ -114,26 +115,21 @@ def _read(folder: Path) -> Artifact:
             f"but its recipe gives {', '.join(computed)}"
         )
     arrays = _read_arrays(folder / "tables.npz")
-    terms = _terms(manifest, arrays)
-    tables = Tables(
-        [
-            ClassTable(c.name, c.intercept, tuple(next(terms) for _ in c.terms))
-            for c in manifest.classes
-        ]
-    )
-    percentiles = arrays["percentiles"].astype(float).reshape(len(PERCENTILES), len(computed))
+    tables = Tables(tables_from(manifest.classes, arrays, len(computed)))
+    percentiles = _percentiles(arrays, len(computed))
     signatures = {view: arrays[f"signatures_{i}"] for i, view in enumerate(manifest.views)}
     if any(rows.ndim != 2 or rows.dtype != np.uint8 for rows in signatures.values()):
         raise ValueError("the signatures of its shots are not rows of bytes")
     if len({len(rows) for rows in signatures.values()}) > 1:
         raise ValueError("its views have signatures of different shots")
+    recipe, card, stored = manifest.recipe, manifest.card, manifest.detector
+    detector = _read_detector(stored, recipe, arrays) if stored else None
     artifact = Artifact(
-        manifest.recipe, tables, manifest.card, percentiles, arrays["fingerprints"], signatures
+        recipe, tables, card, percentiles, arrays["fingerprints"], signatures, detector
     )
     if sorted(tables.names) != sorted(manifest.card.classes):
         raise ValueError("its card and its tables name different classes")
-    if not np.allclose(_reference_logits(artifact), manifest.reference_logits, 0, 1e-9):
-        raise ValueError("it does not reproduce the reference scores stored with it")
+    _check_reference(artifact, manifest.reference_logits)
     return artifact
 
 
@@ -148,26 +144,26 @@ def _read_arrays(path: Path) -> dict[str, Array]:
     return arrays
 
 
-def _terms(manifest: _Manifest, arrays: dict[str, Array]) -> Iterator[Term]:
-    """Cut the flat arrays into terms. The compiled look-up trusts the sizes checked here."""
-    first_cut = first_cell = 0
-    for stored in (term for table in manifest.classes for term in table.terms):
-        if max(stored.columns) >= len(manifest.features):
-            raise ValueError("a term uses a feature that it does not have")
-        cuts = []
-        for count in stored.cuts:
-            cuts.append(arrays["cuts"][first_cut : first_cut + count].astype(float).reshape(count))
-            first_cut += count
-        shape = [count + 1 for count in stored.cuts]
-        cells = slice(first_cell, first_cell + math.prod(shape))
-        first_cell = cells.stop
-        tables = (arrays[n][cells].astype(kind).reshape(shape) for n, kind in _TERM_ARRAYS.items())
-        yield Term(tuple(stored.columns), tuple(cuts), *tables)
+def _read_detector(stored: _StoredDetector, recipe: Recipe, arrays: dict[str, Array]) -> Detector:
+    features = recipe.candidate_features[: len(stored.features)]
+    if stored.features != [feature.name for feature in features]:
+        raise ValueError("its detector reads features that its recipe does not give")
+    own = {name.removeprefix(_DETECTOR): a for name, a in arrays.items() if _DETECTOR in name}
+    (table,) = tables_from([stored.table], own, len(features))
+    detector = Detector(features, table, _percentiles(own, len(features)))
+    _check_reference(detector, stored.reference_logits)
+    return detector
 
 
-def _stored(term: Term) -> _StoredTerm:
-    return _StoredTerm(columns=[*term.columns], cuts=[len(cuts) for cuts in term.cuts])
+def _percentiles(arrays: dict[str, Array], features: int) -> Floats:
+    return arrays["percentiles"].astype(float).reshape(len(PERCENTILES), features)
 
 
-def _reference_logits(artifact: Artifact) -> Floats:
-    return artifact.tables.logits(artifact.percentiles[::20])
+def _check_reference(scorer: Artifact | Detector, stored: list[list[float]]) -> None:
+    if not np.allclose(_reference_logits(scorer), stored, 0, 1e-9):
+        raise ValueError("it does not reproduce the reference scores stored with it")
+
+
+def _reference_logits(scorer: Artifact | Detector) -> list[list[float]]:
+    logits: list[list[float]] = scorer.tables.logits(scorer.percentiles[::20]).tolist()
+    return logits

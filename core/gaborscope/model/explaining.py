@@ -8,7 +8,6 @@ import numpy as np
 from gaborscope.arrays import Floats
 from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
-from gaborscope.model.answers import Contribution
 from gaborscope.model.artifact import Artifact
 from gaborscope.model.reasons import Reasons
 from gaborscope.model.terms import contributions_of, named_terms
@@ -20,7 +19,9 @@ class Explainer:
 
     def __init__(self, artifact: Artifact) -> None:
         self._artifact = artifact
-        self.terms = named_terms(artifact.tables.classes, artifact.recipe.features, artifact.percentiles)
+        self.terms = named_terms(
+            artifact.tables.classes, artifact.recipe.features, artifact.percentiles
+        )
         self.noun = artifact.recipe.noun
         self._reasons = Reasons(self.terms, artifact.percentiles, self.noun)
 

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from gaborscope.arrays import Floats
+from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import Artifact
 
 # The distance outside the training ranges, with each feature in units of its own range.
@@ -19,17 +20,18 @@ _ENOUGH_IMAGES = 300
 class TrainingRanges:
     """Each feature's lowest and highest value among so many training images."""
 
-    def __init__(self, lowest: Floats, highest: Floats, images: int) -> None:
+    def __init__(self, recipe: Recipe, lowest: Floats, highest: Floats, images: int) -> None:
         self.lowest, self.highest = lowest, highest
         self._middle = (lowest + highest) / 2
         # A feature that never varied has no range to measure a distance in.
         self._range = np.where(highest > lowest, highest - lowest, np.inf)
+        self._range[[feature.of_measurement for feature in recipe.features]] = np.inf
         self._allowed = _TOO_FAR**2 * max(_ENOUGH_IMAGES / max(images, 1), 1)
 
     @classmethod
     def of(cls, artifact: Artifact) -> Self:
-        percentiles = artifact.percentiles
-        return cls(percentiles[0], percentiles[-1], sum(artifact.card.classes.values()))
+        lowest, highest = artifact.percentiles[[0, -1]]
+        return cls(artifact.recipe, lowest, highest, sum(artifact.card.classes.values()))
 
     def beyond(self, row: Floats) -> Floats:
         return np.maximum(np.abs(row - self._middle) / self._range - 0.5, 0)

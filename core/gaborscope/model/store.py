@@ -24,6 +24,7 @@ from gaborscope.errors import (
     NotFoundError,
 )
 from gaborscope.model.artifact import Artifact, read_artifact, write_artifact
+from gaborscope.model.detector import Detector
 from gaborscope.model.model import Model
 from gaborscope.model.numbering import MODEL_FILES, Register
 from gaborscope.settings import Settings
@@ -228,6 +229,14 @@ def load_model(reference: str = DEFAULT_MODEL) -> Model:
     for warning in warnings:
         warn(warning, stacklevel=2)
     return model
+
+
+@lru_cache
+def bundled_detector(name: str) -> Detector:
+    """Return the detector of the newest bundled version of this model."""
+    detector = read_artifact(BUNDLED / name / str(max(_bundled_numbers(BUNDLED, name)))).detector
+    assert detector is not None
+    return detector
 
 
 def _versions_in(folder: Path) -> dict[int, Path]:

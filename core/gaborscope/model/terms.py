@@ -43,7 +43,9 @@ def named_terms(
     return {c.name: [named(c.name, term) for term in c.terms] for c in classes}
 
 
-def contributions_of(terms: list[NamedTerm], row: list[float], scores: Floats) -> list[Contribution]:
+def contributions_of(
+    terms: list[NamedTerm], row: list[float], scores: Floats
+) -> list[Contribution]:
     value_at = row.__getitem__
     return [
         Contribution(term.name, [*map(value_at, term.table.columns)], score)

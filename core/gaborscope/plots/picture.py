@@ -107,6 +107,8 @@ def _evidence_panels(
 
 def _stripe_panels(_: Recipe, subject: Subject, image: Plane, bars: list[Plot]) -> list[Plot]:
     excitations = subject.reading.excitations
+    assert subject.reading.crop is not None
+    image = subject.reading.crop.pixels
     cloud = cloud_plot(image, excitations, subject.excitation)
     if not excitations:
         return [cloud, profile_plot(Profiles.of(image), None)]

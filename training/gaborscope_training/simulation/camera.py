@@ -120,7 +120,9 @@ def _dust_ring(scene: "Scene", x: Floats, y: Floats) -> Array:
     distance = np.sqrt(dx * dx + dy * dy).astype(np.float32)
     waves = (distance / np.float32(uniform(*_DUST_PERIODS))) ** scene.random.choice((1, 1, 2))
     fading = (distance / np.float32(uniform(*_DUST_SIZES))) ** scene.random.choice((1, 2))
-    rings: Array = np.cos(math.tau * waves + uniform(0, math.tau)) * np.exp(-fading.clip(max=50) / 2)
+    rings: Array = np.cos(math.tau * waves + uniform(0, math.tau)) * np.exp(
+        -fading.clip(max=50) / 2
+    )
     return rings
 
 

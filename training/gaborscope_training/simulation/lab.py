@@ -1,6 +1,9 @@
 """What a simulated lab varies from shot to shot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
+
+from numpy.random import Generator
 
 Range = tuple[float, float]
 NONE: Range = (0.0, 0.0)
@@ -45,3 +48,8 @@ class Lab:
     grain: Range = NONE
     # The peak of a second, smaller cloud, as a share of the first one's.
     second_cloud: Range = NONE
+
+    def focused(self, random: Generator) -> Self:
+        """Fix the blur and the halo, which change a dip's shape, for several pictures of a cloud."""
+        blur, halo = random.uniform(*self.blur), random.uniform(*self.halo)
+        return replace(self, blur=(blur, blur), halo=(halo, halo))

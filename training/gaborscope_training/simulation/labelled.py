@@ -36,9 +36,12 @@ def class_sizes(total: int, shares: Mapping[str, float] = KINDS) -> dict[str, in
 
 
 def simulate(
-    sizes: Mapping[str, int], seed: int = 0, lab: Lab | None = None
+    sizes: Mapping[str, int], seed: int = 0, lab: Lab | None = None, noiseless: bool = False
 ) -> Iterator[tuple[Plane, str, Scene]]:
-    """Yield exactly `sizes` crops of each class, each with its label and its scene."""
+    """Yield exactly `sizes` crops of each class, each with its label and its scene.
+
+    The rule is applied to the shot, as at NIST, or else to its `noiseless` scene.
+    """
     wanted, random = dict(sizes), np.random.default_rng(seed)
     for index in count():
         left = np.array([*wanted.values()])
@@ -46,8 +49,9 @@ def simulate(
             return
         scene = Scene.draw([random.choice([*wanted], p=left / left.sum())], (seed, index), lab)
         image = scene.crop()
+        judged = scene.noiseless().crop() if noiseless else image
         start = scene.x + scene.dips[0].position
-        label = nist_class(Hats.fit(Profiles.of(image * scene.mask()), start))
+        label = nist_class(Hats.fit(Profiles.of(judged * scene.mask()), start))
         if wanted.get(label):
             wanted[label] -= 1
             yield image, label, scene

@@ -36,7 +36,7 @@ class Gap:
     def factor(self, x: Floats) -> Floats:
         u = (x - self.position) / self.width
         pile = self.pile * np.exp(-((u - math.copysign(1.9, self.step)) ** 2))
-        hole = self.depth * np.exp(-np.abs(u) ** self.steepness / 2)
+        hole = self.depth * np.exp(-(np.abs(u) ** self.steepness) / 2)
         factor: Floats = (1 - hole) * (1 + self.step * np.tanh(u) + pile)
         return factor
 

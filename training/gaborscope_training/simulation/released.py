@@ -16,8 +16,10 @@ from gaborscope_training.simulation.truth import Truth, spaced_positions
 _FASTEST = 0.9
 # In radii: how far from the centre along the cigar, and from its axis for a vortex.
 _FURTHEST_ALONG, _FURTHEST_ACROSS = 0.62, 0.55
-# In dip widths. Closer dips merge in flight.
-_APART = 2.8
+# In dip widths: when they are imprinted, and after the flight. Closer dips merge into one.
+_APART, _STILL_APART = 3.2, 2.4
+# The σ of the hat that suits a released dip, in dip widths.
+_SIGMA = 0.7
 # In the simulator's unit of time. Held much longer, a soliton snakes into vortices.
 _COOLING, _HOLDS = 2.5, (1.0, 8.0)
 # The sound's largest amplitude. By the end of the flight it has moved about a tenth of the density.
@@ -52,7 +54,9 @@ class Released:
         """Return the density at offsets from the centre, in radii."""
         rows, columns = self.density.shape
         places = y / self.steps[1] + (rows - 1) / 2, x / self.steps[0] + (columns - 1) / 2
-        values: Floats = ndimage.map_coordinates(self.density, np.broadcast_arrays(*places), order=1)
+        values: Floats = ndimage.map_coordinates(
+            self.density, np.broadcast_arrays(*places), order=1
+        )
         return values
 
 
@@ -66,31 +70,38 @@ def release(condensate: Condensate, kinds: Sequence[str], random: np.random.Gene
     """Return a cloud that holds one `soliton` or `vortex` for each of `kinds`, by its phase."""
     trap = condensate.trap
     while True:
-        imprints = _draw_imprints(condensate, kinds, random)
         hold = random.uniform(*_HOLDS)
+        # Sound runs along a cigar at 1/√2, and stops once the cloud starts to expand.
+        drift = (hold + min(1 / trap.frequencies[1], trap.flight)) / math.sqrt(2)
+        imprints = _draw_imprints(condensate, kinds, drift, random)
         wave = condensate.hold(_imprinted(condensate, imprints, random), hold)
         signs = [sign for _, _, sign in _vortices(condensate, wave)]
-        if signs == [imprint.sign for imprint in imprints if imprint.sign]:
+        if signs != [imprint.sign for imprint in imprints if imprint.sign]:
+            continue
+        wave = condensate.release(wave)
+        truths = tuple(_truth(condensate, wave, imprint, drift) for imprint in imprints)
+        gaps = np.diff([truth.x for truth in truths]) * trap.radii[0] / trap.dip_width
+        if (gaps > _STILL_APART).all():
             break
-    wave = condensate.release(wave)
     density = _column_density(wave) / _column_density(condensate.ground).max()
     length, width, _ = trap.radii.tolist()
-    truths = tuple(_truth(condensate, wave, imprint, hold) for imprint in imprints)
     aspect = float(trap.released_radii[1] / trap.released_radii[0])
     steps = SPACING / length, SPACING / width
     return Released(density, steps, aspect, trap.dip_width / length, truths)
 
 
 def _draw_imprints(
-    condensate: Condensate, kinds: Sequence[str], random: np.random.Generator
+    condensate: Condensate, kinds: Sequence[str], drift: float, random: np.random.Generator
 ) -> list[_Imprint]:
+    """`drift` is how far sound goes before the picture. A soliton starts back by its share."""
     trap = condensate.trap
     length, width, _ = trap.radii
     places = spaced_positions(len(kinds), _FURTHEST_ALONG * length, _APART * trap.dip_width, random)
     imprints = []
     for kind, x in zip(kinds, places, strict=True):
         if kind == "soliton":
-            imprints.append(_Imprint(x, 0.0, random.uniform(-_FASTEST, _FASTEST), 0))
+            speed = random.uniform(-_FASTEST, _FASTEST)
+            imprints.append(_Imprint(x - speed * drift, 0.0, speed, 0))
         else:
             y = random.uniform(-1, 1) * _FURTHEST_ACROSS * width * math.sqrt(1 - (x / length) ** 2)
             imprints.append(_Imprint(x, y, 0.0, int(random.choice((-1, 1)))))
@@ -155,23 +166,22 @@ def _vortices(condensate: Condensate, wave: Array) -> list[tuple[float, float, i
     return sorted((float(x[column]), float(y[row]), turns[row, column]) for row, column in cells)
 
 
-def _truth(condensate: Condensate, wave: Array, imprint: _Imprint, hold: float) -> Truth:
+def _truth(condensate: Condensate, wave: Array, imprint: _Imprint, drift: float) -> Truth:
     """Say where the excitation is after the flight, during which it has moved on a little."""
     trap, x = condensate.trap, condensate.axes[0]
     length, width, _ = trap.radii
     flown, smooth = (_column_density(one).sum(axis=0) for one in (wave, condensate.ground))
     left = ndimage.gaussian_filter1d(flown / (smooth + 1e-6), 0.2 * trap.dip_width / SPACING)
-    # Sound crosses the cigar's whole section at 1/√2, and stops once the cloud starts to expand.
-    drift = imprint.speed * (hold + min(1 / trap.frequencies[1], trap.flight)) / math.sqrt(2)
-    near = np.abs(x - imprint.x - drift) < _APART / 2 * trap.dip_width
+    near = np.abs(x - imprint.x - imprint.speed * drift) < _STILL_APART / 2 * trap.dip_width
     place = float(x[np.where(near, left, np.inf).argmin()])
+    sigma = _SIGMA * trap.dip_width / length
     if not imprint.sign:
-        return Truth("soliton", "", place / length, 0.0)
+        return Truth("soliton", "", place / length, 0.0, sigma)
     cores = [(x, y) for x, y, sign in _vortices(condensate, wave) if sign == imprint.sign]
     cores = [core for core in cores if abs(core[0] - place) < trap.dip_width]
     core_x, core_y = min(cores, key=lambda c: abs(c[1] - imprint.y), default=(place, imprint.y))
     sense = "counterclockwise" if imprint.sign > 0 else "clockwise"
-    return Truth("vortex", sense, core_x / length, core_y / width)
+    return Truth("vortex", sense, core_x / length, core_y / width, sigma)
 
 
 def _column_density(wave: Array) -> Plane:

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
-from gaborscope.features.solitons.geometry import COLUMNS, MIDDLE_X, MIDDLE_Y, ROWS
+from gaborscope.features.solitons.geometry import COLUMNS, MIDDLE_X, MIDDLE_Y, PEAK, ROWS
 from gaborscope_training.simulation import camera
 from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import Dip, draw_dip
-from gaborscope_training.simulation.lab import Lab
+from gaborscope_training.simulation.lab import NONE, Lab
 from gaborscope_training.simulation.outline import Outline
 from gaborscope_training.simulation.released import Released
 from gaborscope_training.simulation.truth import Truth
@@ -59,9 +59,12 @@ class Scene:
     def truths(self) -> list[Truth]:
         """Each excitation from left to right, in pixels from the centre. A dip has no label."""
         if self.released is None:
-            return [Truth("", "", dip.position, 0.0) for dip in self.dips]
-        scaled = self.released.truths
-        return [one._replace(x=one.x * self.radius_x, y=one.y * self.radius_y) for one in scaled]
+            return [Truth("", "", dip.position, 0.0, dip.width) for dip in self.dips]
+        along, across = self.radius_x, self.radius_y
+        return [
+            one._replace(x=one.x * along, y=one.y * across, width=one.width * along)
+            for one in self.released.truths
+        ]
 
     def density(self, x: Floats, y: Floats) -> Floats:
         """Return the noiseless cloud, about 1 at its peak, at offsets from its centre."""
@@ -78,6 +81,11 @@ class Scene:
         """Return the optical depth as NIST crops it: 132 x 164, with the stripes upright."""
         depth = camera.image(self, Framing((ROWS, COLUMNS), self.x, self.y))
         return depth * self.mask() if self.random.random() < self.lab.masked_share else depth
+
+    def noiseless(self) -> Self:
+        """Return the same cloud, as a camera without faults would see it through the same optics."""
+        lab = Lab(halo=self.lab.halo, blur=self.lab.blur, peak=(PEAK, PEAK), masked_share=0.0)
+        return replace(self, lab=replace(lab, lumps=NONE, fringes=NONE, noise=NONE))
 
     def mask(self) -> Array:
         y, x = np.ogrid[:ROWS, :COLUMNS]

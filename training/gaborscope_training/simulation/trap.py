@@ -51,7 +51,9 @@ class Trap:
                 1e3 * min(between(1.5, 90), between(8, 90)) / (math.tau * across),
             )
             length, width, _ = trap.radii
-            fits = _ANY_WIDTH[0] < width < _ANY_WIDTH[1] and _ANY_LENGTH[0] < length < _ANY_LENGTH[1]
+            fits = (
+                _ANY_WIDTH[0] < width < _ANY_WIDTH[1] and _ANY_LENGTH[0] < length < _ANY_LENGTH[1]
+            )
             if fits and length > _LEAST_ROOM * trap.dip_width:
                 return trap
 
@@ -65,7 +67,9 @@ class Trap:
 
     @property
     def unit_um(self) -> float:
-        return 1e6 * math.sqrt(constants.hbar / (self._mass * math.tau * self.chemical_potential_hz))
+        return 1e6 * math.sqrt(
+            constants.hbar / (self._mass * math.tau * self.chemical_potential_hz)
+        )
 
     @property
     def frequencies(self) -> Floats:

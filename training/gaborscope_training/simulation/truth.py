@@ -8,12 +8,13 @@ from gaborscope.arrays import Floats
 
 
 class Truth(NamedTuple):
-    """One excitation. `variant` is a vortex's sense of flow, or empty."""
+    """One excitation. `variant` is a vortex's sense of flow, or empty. `width` is its σ."""
 
     label: str
     variant: str
     x: float
     y: float
+    width: float = 0.0
 
 
 def spaced_positions(count: int, reach: float, apart: float, random: np.random.Generator) -> Floats:

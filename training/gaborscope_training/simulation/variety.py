@@ -49,12 +49,12 @@ _NARROWEST_DIP, _SMALLEST_RADIUS = 1.1, 13.0
 
 @dataclass(frozen=True)
 class Example:
-    """A picture, with its `truths` in its own pixels and the true angle of its axis."""
+    """A picture, with its `truths` in its own pixels."""
 
     image: Plane
-    angle: float
     truths: list[Truth]
     scene: Scene
+    framing: Framing
 
     @classmethod
     def of(cls, scene: Scene, framing: Framing) -> Self:
@@ -66,8 +66,16 @@ class Example:
 
     @classmethod
     def showing(cls, image: Plane, scene: Scene, framing: Framing) -> Self:
-        truths = [Truth(*one[:2], *framing.pixel(one.x, one.y)) for one in scene.truths]
-        return cls(image, framing.angle, truths, scene)
+        truths = [
+            Truth(one.label, one.variant, *framing.pixel(one.x, one.y), one.width)
+            for one in scene.truths
+        ]
+        return cls(image, truths, scene, framing)
+
+    def noiseless(self) -> Self:
+        """Return the same cloud with no noise and no faults, and with its stripes upright."""
+        scene = self.scene.noiseless()
+        return self.of(scene, scene.framing() if self.framing.angle else self.framing)
 
 
 def any_angle(random: Generator) -> float:
@@ -84,11 +92,22 @@ def with_faults(lab: Lab, random: Generator) -> Lab:
 def formula_crop(random: Generator) -> Example:
     """Return a crop like NIST's, in which neighbours may be close and unequal."""
     count = random.choice(5, p=[0.3, 0.35, 0.17, 0.13, 0.05])
-    scene = Scene.draw([], random.integers(2**62), with_faults(ANY_CROP, random))
+    scene = Scene.draw([], random.integers(2**62), with_faults(ANY_CROP.focused(random), random))
     reach = 0.76 * scene.radius_x
     places = spaced_positions(count, reach, random.uniform(14, 22), random)
     dips = tuple(_any_dip(place, scene.lab, random) for place in places)
     return Example.cropped(replace(scene, dips=dips))
+
+
+def one_dip(random: Generator) -> Example:
+    """Return a cloud like NIST's with one dip, as a crop or turned. Rare classes are common."""
+    lab = ANY_CROP.focused(random)
+    kind = random.choice([*KINDS], p=[0.42, 0.24, 0.17, 0.17])
+    lab = with_faults(lab, random) if random.random() < 0.2 else lab
+    scene = Scene.draw([kind], random.integers(2**62), lab)
+    if random.random() < 0.5:
+        return Example.cropped(scene)
+    return Example.of(scene, scene.framing(any_angle(random), 1.25))
 
 
 def formula_cloud(random: Generator) -> Example:
@@ -151,7 +170,9 @@ def _any_optics(radius_x: float, radius_y: float, width: float, random: Generato
         bend=(-0.5 * width, 0.5 * width),
         sech_share=0.6,
     )
-    return with_faults(lab, random) if random.random() < 0.6 else lab
+    return (
+        with_faults(lab.focused(random), random) if random.random() < 0.6 else lab.focused(random)
+    )
 
 
 def _irregular(scene: Scene, barrier: bool) -> Scene:

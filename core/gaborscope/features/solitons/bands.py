@@ -158,7 +158,7 @@ def filter_at(values: Plane, kind: int, scale: int, column: int) -> float:
     kernel, near = KERNELS[kind, scale, MARGIN - reach :], values[column - reach :]
     for tap in range(2 * reach + 1):
         total += kernel[tap] * near[tap]
-    return float(total)
+    return np.float64(total)
 
 
 @compiled

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
+from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.solitons import least_squares
 from gaborscope.features.solitons.exposure import Picture
-from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.solitons.geometry import RADIUS_Y
 from gaborscope.features.solitons.planes import binned, normalised
 from gaborscope.features.solitons.stale_rows import bridge_stale_rows

@@ -7,10 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from gaborscope.arrays import Plane
+from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.solitons.cloud import Cloud
 from gaborscope.features.solitons.fringes import Fringes, remove_fringes
-from gaborscope.features.geometry import Ellipse, View
-from gaborscope.features.solitons.geometry import COLUMNS, MIDDLE_X, MIDDLE_Y, PEAK, RADIUS_X, RADIUS_Y, ROWS
+from gaborscope.features.solitons.geometry import (
+    COLUMNS,
+    MIDDLE_X,
+    MIDDLE_Y,
+    PEAK,
+    RADIUS_X,
+    RADIUS_Y,
+    ROWS,
+)
 from gaborscope.features.solitons.planes import resample
 from gaborscope.jit import compiled
 
@@ -96,7 +104,11 @@ def is_nist_crop(cloud: Cloud) -> bool:
 
 
 def _cut_out(cloud: Cloud, view: View, shape: tuple[int, int]) -> tuple[Ellipse, Plane, float]:
-    ellipse, image, in_plane = cloud.ellipse.seen_from(view), cloud.plane, view.seen_from(cloud.view)
+    ellipse, image, in_plane = (
+        cloud.ellipse.seen_from(view),
+        cloud.plane,
+        view.seen_from(cloud.view),
+    )
     if in_plane != View.upright(0, 0, 1) or image.shape != shape or math.isnan(image.max()):
         image = np.empty(shape, np.float32)
         resample(cloud.plane, tuple(in_plane), image)

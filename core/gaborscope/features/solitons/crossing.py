@@ -76,7 +76,9 @@ def raggedness(bands: Bands, column: int, even: Floats) -> float:
     total = square = 1e-9
     for band in range(1, BANDS - 1):
         total += bands.inner[band, column]
-        square += bands.inner[band, column] * (even[band - 1] - 2 * even[band] + even[band + 1]) ** 2
+        square += (
+            bands.inner[band, column] * (even[band - 1] - 2 * even[band] + even[band + 1]) ** 2
+        )
     return math.sqrt(square / total)
 
 
@@ -104,4 +106,9 @@ def core(bands: Bands, column: int, section: Section) -> tuple[float, float, flo
         above = (HEIGHTS[band] - height) / _SHOULDERS
         density = level[band] + bands.level[column] / 3 + THIN
         twist -= odd[band] / density * above * math.exp(-above * above / 2)
-    return contrast, height, twist / (2 * _SHOULDERS * BANDS_A_RADIUS) / contrast, mean / total / contrast
+    return (
+        contrast,
+        height,
+        twist / (2 * _SHOULDERS * BANDS_A_RADIUS) / contrast,
+        mean / total / contrast,
+    )

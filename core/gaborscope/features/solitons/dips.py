@@ -129,7 +129,12 @@ def _depth(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, float, 
     deeper, shallower = (TOP, BOTTOM) if here[TOP] > here[BOTTOM] else (BOTTOM, TOP)
     level = max(fitted + filter_at(bands.profiles[WHOLE], BLUR, scale, column), 0.0) + THIN
     floor = filter_at(bands.profiles[deeper], BLUR, _fine(scale), column) / (fitted + THIN)
-    return here[WHOLE] / level, here[deeper] / level, float(here[shallower]) / here[deeper], floor
+    return (
+        here[WHOLE] / level,
+        here[deeper] / level,
+        np.float64(here[shallower]) / here[deeper],
+        floor,
+    )
 
 
 @compiled

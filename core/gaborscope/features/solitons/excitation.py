@@ -110,7 +110,9 @@ def describe(
         index: Hats.fit(profiles, float(start))
         for index, start in zip(candidates.taken, starts, strict=True)
     }
-    return tuple(Excitation(candidates, index, crop, axis, profiles, fits, search) for index in fits)
+    return tuple(
+        Excitation(candidates, index, crop, axis, profiles, fits, search) for index in fits
+    )
 
 
 def _around(centre: float, reach: int) -> slice:

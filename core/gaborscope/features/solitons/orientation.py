@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaborscope.features.geometry import wrapped
 from gaborscope.features.solitons.cloud import Cloud
 from gaborscope.features.solitons.crop import Crop, crop_cloud, is_nist_crop
-from gaborscope.features.geometry import wrapped
 from gaborscope.features.solitons.stripes import DIRECTIONS, Stripes
 from gaborscope.jit import compiled
 

@@ -15,6 +15,7 @@ from gaborscope.images.shot import Shot
 
 
 class Measurement(NamedTuple):
+    crop: Crop
     upright: Crop
     candidates: Candidates
     excitations: tuple[Excitation, ...]
@@ -32,4 +33,5 @@ def measure(shot: Shot, judge: Judge, search: Search) -> Measurement:
     places, rows = find_dips(upright)
     candidates = Candidates(places, upright.view, rows, judge(rows))
     excitations = describe(candidates, crop, axis, search)
-    return Measurement(upright, candidates, excitations, warnings_about(picture, cloud, crop))
+    warnings = warnings_about(picture, cloud, crop)
+    return Measurement(crop, upright, candidates, excitations, warnings)

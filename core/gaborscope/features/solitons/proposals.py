@@ -3,7 +3,16 @@
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.solitons.bands import BOTTOM, MARGIN, SCALES, THIN, TOP, WHOLE, Bands, summit
+from gaborscope.features.solitons.bands import (
+    BOTTOM,
+    MARGIN,
+    SCALES,
+    THIN,
+    TOP,
+    WHOLE,
+    Bands,
+    summit,
+)
 from gaborscope.jit import compiled
 
 # The columns of a table of peaks. COLUMN and SCALE are indices, and X and WIDTH lie between them.
@@ -67,7 +76,7 @@ def _strength(bands: Bands, responses: Plane) -> Plane:
 def depth_of(responses: Plane, column: int) -> float:
     """Return a dip's depth from one scale's responses: in the whole cloud, or in one half."""
     half = np.float32(_HALF_WEIGHT) * max(responses[TOP, column], responses[BOTTOM, column])
-    return float(max(responses[WHOLE, column], half))
+    return np.float64(max(responses[WHOLE, column], half))
 
 
 @compiled

@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from gaborscope.features.base import BaseRecipe
+from gaborscope.features.candidates import Judge
 from gaborscope.features.declaration import Feature
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.catalogue import CATALOGUE, GROUPS
-from gaborscope.features.solitons.pipeline import measure
 from gaborscope.features.solitons.dip_features import DIP_FEATURES
 from gaborscope.features.solitons.excitation import Excitation
-from gaborscope.features.candidates import Judge
+from gaborscope.features.solitons.pipeline import measure
 from gaborscope.features.status import FailedShot, status_of_count
 from gaborscope.images.shot import Shot
 
@@ -60,6 +60,7 @@ class SolitonRecipe(BaseRecipe):
             rows=rows,
             excitations=found.excitations,
             candidates=found.candidates,
+            crop=found.crop,
             image=found.upright.image,
             angle=found.upright.angle,
             warnings=found.warnings,

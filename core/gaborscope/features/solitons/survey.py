@@ -7,8 +7,8 @@ from typing import NoReturn
 import numpy as np
 
 from gaborscope.arrays import Floats
-from gaborscope.features.solitons.exposure import CameraFrames, Picture
 from gaborscope.features.geometry import Ellipse, View
+from gaborscope.features.solitons.exposure import CameraFrames, Picture
 from gaborscope.features.solitons.planes import ranked_extreme, smoothed
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.jit import compiled

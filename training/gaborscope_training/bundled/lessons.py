@@ -1,0 +1,102 @@
+"""What simulated shots teach: which candidates are real, and the class of each real one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from gaborscope.arrays import Floats
+from gaborscope.features.geometry import wrapped
+from gaborscope.features.reading import Reading
+from gaborscope.features.solitons.recipe import SolitonRecipe
+from gaborscope.images.shot import Shot
+from gaborscope_training.detecting import matches, taking
+from gaborscope_training.simulation.dips import Dip
+from gaborscope_training.simulation.labelled import nist_class
+from gaborscope_training.simulation.physics import shots_of_any_trap
+from gaborscope_training.simulation.truth import Truth
+from gaborscope_training.simulation.variety import Example
+
+MEASURED = SolitonRecipe(kept=("EGF", "PF", "half_fits", "doubt", "flow"))
+# The share of shots that come with their angle.
+_GIVEN = 0.35
+# In degrees. Turned further, a cloud's excitations cannot show, and its candidates teach nothing.
+_ASKEW = 15.0
+# A formula's dip that is this even across the cloud stands for a soliton with little contrast.
+_EVEN_FADE, _EVEN_TWIST = 0.25, 0.35
+
+
+class Excitation(NamedTuple):
+    """The `candidate`'s MEASURED features, its class by NIST's rule, and that by its phase."""
+
+    candidate: int
+    values: Floats
+    nist: str
+    physics: str
+
+
+class Lesson(NamedTuple):
+    """One shot's candidates, and those among them that are real. `count` is how many there are."""
+
+    rows: Floats
+    excitations: list[Excitation]
+    count: int
+
+
+def drawn_lessons(
+    draw: Callable[[Generator], Example], count: int, seed: Sequence[int]
+) -> list[Lesson]:
+    random = np.random.default_rng(seed)
+    return _lessons((draw(random) for _ in range(count)), random)
+
+
+def released_lessons(seed: Sequence[int]) -> list[Lesson]:
+    return _lessons(shots_of_any_trap(seed), np.random.default_rng([*seed, 1]))
+
+
+def _lessons(examples: Iterable[Example], random: Generator) -> list[Lesson]:
+    return [lesson_of(example, random.random() < _GIVEN) for example in examples]
+
+
+def lesson_of(example: Example, is_angle_given: bool) -> Lesson:
+    angle, truths = example.framing.angle, example.truths
+    reading, matched = _read(example, angle if is_angle_given else None)
+    if truths and abs(wrapped(reading.angle - angle)) > _ASKEW:
+        return Lesson(reading.candidates.rows[:0], [], len(truths))
+    labels = _nist_classes(example, reading.angle) if matched else {}
+    places = [truths.index(truth) for truth in matched.values()]
+    excitations = [
+        Excitation(index, values, labels.get(place, ""), _phase_class(example, place))
+        for index, values, place in zip(matched, reading.rows, places, strict=True)
+    ]
+    return Lesson(reading.candidates.rows, excitations, len(truths))
+
+
+def _read(example: Example, angle: float | None) -> tuple[Reading, dict[int, Truth]]:
+    shot = Shot.of(example.image, angle)
+    reading = MEASURED.read(shot, taking([]))
+    matched = matches(reading, example.truths)
+    return MEASURED.read(shot, taking([*matched])) if matched else reading, matched
+
+
+def _nist_classes(example: Example, measured_at: float) -> dict[int, str]:
+    """Apply the rule to the noiseless scene at its true angle, so that doubt shows in training.
+
+    The rule is not symmetric, so the scene is read the same way round as the shot was.
+    """
+    clean = example.noiseless()
+    reversed_ = abs(wrapped(measured_at - example.framing.angle, 360)) > 90
+    reading, matched = _read(clean, 180.0 if reversed_ else 0.0)
+    found = zip(matched.values(), reading.excitations, strict=True)
+    return {clean.truths.index(truth): nist_class(one.hats) for truth, one in found}
+
+
+def _phase_class(example: Example, place: int) -> str:
+    if not example.scene.dips:
+        return example.truths[place].label
+    return "soliton" if _is_even(example.scene.dips[place]) else ""
+
+
+def _is_even(dip: Dip) -> bool:
+    return abs(dip.fade) < _EVEN_FADE and abs(dip.twist) < _EVEN_TWIST
