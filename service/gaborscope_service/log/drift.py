@@ -59,7 +59,8 @@ def measure_drift(log: ShotLog, model: Model) -> Drift:
 
 def _compare(rows: Floats, model: Model) -> list[FeatureDrift]:
     marks = model.artifact.percentiles[np.searchsorted(PERCENTILES, [1, 50, 99])]
-    features = map(_feature_drift, model.recipe.features, rows.T, marks.T)
+    columns = zip(model.recipe.features, rows.T, marks.T, strict=True)
+    features = [_feature_drift(*column) for column in columns if not column[0].of_measurement]
     return sorted(features, key=lambda feature: -feature.outside)
 
 

@@ -37,11 +37,11 @@ class Excitation(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """One shot's candidates, and those among them that are real. `count` is how many there are."""
+    """One shot's candidates, and those among them that are real. `held` counts the truth."""
 
     rows: Floats
     excitations: list[Excitation]
-    count: int
+    held: int
 
 
 def drawn_lessons(

@@ -25,7 +25,9 @@ def render_report(
         name=name,
         card=artifact.card,
         recipe=artifact.recipe,
-        classes=named_terms(artifact),
+        classes=named_terms(
+            artifact.tables.classes, artifact.recipe.features, artifact.percentiles
+        ),
         evaluation=evaluation,
         few_images=FEW_IMAGES,
         calibration=calibration_plot(evaluation.calibration),

@@ -25,7 +25,7 @@ class Framing(NamedTuple):
     angle: float = 0.0
     magnification: float = 1.0
 
-    def offsets(self) -> tuple[Floats, Floats]:
+    def offsets(self) -> tuple[Array, Array]:
         """Return each pixel's offset from the cloud's centre, along its axis and across it."""
         y, x = np.ogrid[: self.shape[0], : self.shape[1]]
         dx, dy = ((d / self.magnification).astype(np.float32) for d in (x - self.x, y - self.y))
@@ -129,7 +129,7 @@ def _dust_ring(scene: "Scene", x: Floats, y: Floats) -> Array:
 def _column_offsets(scene: "Scene", columns: int) -> Floats:
     blur = max(scene.random.uniform(-1.5, 1.5), 0.01)
     offsets: Floats = ndimage.gaussian_filter1d(scene.random.standard_t(4, columns), blur)
-    return offsets / offsets.std()
+    return offsets / float(offsets.std())
 
 
 def _second_cloud(scene: "Scene", x: Floats, y: Floats) -> Floats:

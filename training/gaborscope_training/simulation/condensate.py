@@ -35,9 +35,9 @@ class Condensate:
         self.axes = _crossed([(np.arange(size) - (size - 1) / 2) * SPACING for size in sizes])
         waves = _crossed([math.tau * fft.fftfreq(size, SPACING) for size in sizes])
         self._kinetic = [wave**2 / 2 for wave in waves]
-        self.potential: Array = np.float32(0) + sum(
-            np.float32(frequency**2 / 2) * axis**2
-            for frequency, axis in zip(trap.frequencies, self.axes, strict=False)
+        trapping = zip(trap.frequencies.tolist(), self.axes, strict=False)
+        self.potential = np.asarray(
+            sum((frequency * axis) ** 2 / 2 for frequency, axis in trapping)
         )
         self._power = 1.0 if dimensions == 3 else 2 / 3
         self._step = _FASTEST_PHASE / (dimensions * (math.pi / SPACING) ** 2 / 2)

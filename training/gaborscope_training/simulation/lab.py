@@ -50,6 +50,6 @@ class Lab:
     second_cloud: Range = NONE
 
     def focused(self, random: Generator) -> Self:
-        """Fix the blur and the halo, which change a dip's shape, for several pictures of a cloud."""
+        """Fix the blur and the halo, which change a dip's shape, for all pictures of a cloud."""
         blur, halo = random.uniform(*self.blur), random.uniform(*self.halo)
         return replace(self, blur=(blur, blur), halo=(halo, halo))

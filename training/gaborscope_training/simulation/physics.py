@@ -1,4 +1,4 @@
-"""Pictures of released condensates. A state takes far longer than a picture, so each gets several."""
+"""Pictures of released condensates. A state is slow to compute, so each gets several."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ SHOTS_A_TRAP = STATES_A_TRAP * SHOTS_A_STATE
 
 def any_kinds(condensate: Condensate, random: Generator) -> list[str]:
     """Return what a cloud is to hold: mostly one excitation, and up to a dozen."""
-    count = random.choice([0, 1, 2, 3, random.integers(4, 13)], p=[0.12, 0.5, 0.22, 0.1, 0.06])
+    count = random.choice([0, 1, 2, 3, int(random.integers(4, 13))], p=[0.12, 0.5, 0.22, 0.1, 0.06])
     vortices = random.choice([0.0, 0.5, 1.0], p=[0.25, 0.6, 0.15]) if count > 1 else 0.5
     count = min(count, room_for(condensate))
     return ["vortex" if random.random() < vortices else "soliton" for _ in range(count)]

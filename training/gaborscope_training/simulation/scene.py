@@ -83,7 +83,7 @@ class Scene:
         return depth * self.mask() if self.random.random() < self.lab.masked_share else depth
 
     def noiseless(self) -> Self:
-        """Return the same cloud, as a camera without faults would see it through the same optics."""
+        """Return the same cloud, as a faultless camera would see it through the same optics."""
         lab = Lab(halo=self.lab.halo, blur=self.lab.blur, peak=(PEAK, PEAK), masked_share=0.0)
         return replace(self, lab=replace(lab, lumps=NONE, fringes=NONE, noise=NONE))
 

@@ -77,7 +77,7 @@ class Trap:
 
     @property
     def radii(self) -> Floats:
-        return math.sqrt(2) / self.frequencies
+        return np.asarray(math.sqrt(2) / self.frequencies)
 
     @property
     def flight(self) -> float:

@@ -92,7 +92,9 @@ def with_faults(lab: Lab, random: Generator) -> Lab:
 def formula_crop(random: Generator) -> Example:
     """Return a crop like NIST's, in which neighbours may be close and unequal."""
     count = random.choice(5, p=[0.3, 0.35, 0.17, 0.13, 0.05])
-    scene = Scene.draw([], random.integers(2**62), with_faults(ANY_CROP.focused(random), random))
+    scene = Scene.draw(
+        [], int(random.integers(2**62)), with_faults(ANY_CROP.focused(random), random)
+    )
     reach = 0.76 * scene.radius_x
     places = spaced_positions(count, reach, random.uniform(14, 22), random)
     dips = tuple(_any_dip(place, scene.lab, random) for place in places)
@@ -104,7 +106,7 @@ def one_dip(random: Generator) -> Example:
     lab = ANY_CROP.focused(random)
     kind = random.choice([*KINDS], p=[0.42, 0.24, 0.17, 0.17])
     lab = with_faults(lab, random) if random.random() < 0.2 else lab
-    scene = Scene.draw([kind], random.integers(2**62), lab)
+    scene = Scene.draw([kind], int(random.integers(2**62)), lab)
     if random.random() < 0.5:
         return Example.cropped(scene)
     return Example.of(scene, scene.framing(any_angle(random), 1.25))
@@ -117,7 +119,9 @@ def formula_cloud(random: Generator) -> Example:
     widest = min(0.09 * radius_x, 0.19 * radius_y)
     width = _between(max(_NARROWEST_DIP, 0.035 * radius_y), max(widest, 0.04 * radius_y), random)
     apart, reach = width * random.uniform(3.4, 6), 0.76 * radius_x
-    count = random.choice([0, 1, 2, 3, random.integers(4, 13)], p=[0.35, 0.22, 0.12, 0.08, 0.23])
+    count = random.choice(
+        [0, 1, 2, 3, int(random.integers(4, 13))], p=[0.35, 0.22, 0.12, 0.08, 0.23]
+    )
     count = min(count, 1 + int(1.6 * reach / apart))
     lab, depth = _any_optics(radius_x, radius_y, width, random), _between(0.6, 1.8, random)
     scene = _irregular(Scene(lab, radius_x, radius_y, 0, 0, (), random), barrier=True)

@@ -80,7 +80,7 @@ def _band_means(
     """Return each band's excess and density, and the share of it that was measured."""
     columns = excess.shape[1]
     means = np.zeros((3, BANDS, columns + 2 * MARGIN), np.float32)
-    share = np.float32(BANDS_A_RADIUS / radius)
+    share = BANDS_A_RADIUS / radius
     for row in range(len(excess)):
         # A band is no whole number of rows, so a row on a boundary is shared.
         start = (row - 0.5 - middle) * share + BANDS / 2

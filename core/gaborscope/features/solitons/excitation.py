@@ -57,7 +57,7 @@ class Excitation:
     def place(self, core: bool) -> dict[str, float]:
         """Return the reply's figures, with lengths in the caller's pixels.
 
-        It lies where the dip is deepest: in optical depth, or with `core` as a share of the density.
+        It lies where the dip is deepest: in optical depth, or for a `core` in contrast.
         """
         crop = self.crop
         column, row = crop.view.pixel(*self.candidates.point(self.index))

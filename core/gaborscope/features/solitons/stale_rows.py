@@ -32,7 +32,7 @@ def bridge_stale_rows(plane: Plane) -> int:
 
 @compiled
 def _end_of_run(jumps: Floats, before: int) -> int:
-    """Return the last stale row of a run that follows the row `before`, or that row if none does."""
+    """Return the last stale row of a run that follows the row `before`, or else that row."""
     beside = max(jumps[before - 2], jumps[before - 1])
     for last in range(before + 1, min(before + _MOST_ROWS + 1, len(jumps) - 2)):
         ends = min(jumps[before], jumps[last])
