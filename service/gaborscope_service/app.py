@@ -11,7 +11,7 @@ from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
-from gaborscope.images.reading import read_image
+from gaborscope.images.reading import import_readers, read_image
 from gaborscope.model.store import DEFAULT_MODEL, load_model
 from gaborscope.samples import SAMPLES
 from gaborscope_service.access import Access
@@ -37,6 +37,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
         # Our matrices are so small that a second BLAS thread only slows them.
         with threadpool_limits(1):
             warm_up()
+            import_readers()
             service.open()
             _settle_memory()
             sys.setswitchinterval(_SWITCH_SECONDS)

@@ -18,7 +18,7 @@ from gaborscope.images.frames import NamedFrames, stack_frames
 from gaborscope.images.isolation import read_isolated
 from gaborscope.settings import Settings
 
-__all__ = ["decode", "read_image", "stack_frames"]
+__all__ = ["decode", "import_readers", "read_image", "stack_frames"]
 
 Reader = Callable[[bytes, str | None, PixelBudget], Array]
 
@@ -114,6 +114,13 @@ def _read_here(found: Format, data: bytes, select: str | None, budget: PixelBudg
         raise
     except Exception as error:
         raise explained(error, found.name) from error
+
+
+def import_readers() -> None:
+    """Import now what would be on first use. Importing a library can hold the GIL for 0.2 s."""
+    for known in FORMATS:
+        if not known.isolated:
+            _imported(known.reader)
 
 
 @cache
