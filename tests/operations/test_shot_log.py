@@ -47,9 +47,10 @@ def shots(client):
 
 
 def test_the_log_gives_back_the_reply_as_it_was_sent(client, shots):
+    added = {"time", "correction", "excitation_corrections", "has_image"}
     for reply in shots:
         logged = client.get(f"/shots/{reply['id']}").json()
-        assert logged.keys() - reply.keys() == {"time", "correction", "has_image"}
+        assert logged.keys() - reply.keys() == added
         assert {key: logged[key] for key in reply} == reply
 
 
@@ -128,7 +129,7 @@ def test_csv_holds_every_page_and_no_formula(client, home):
 
 def test_a_label_is_checked_and_can_be_taken_back(client, shots):
     assert label(client, shots[0], "vortex").json()["correction"] == "vortex"
-    assert "longitudinal" in label(client, shots[0], "Vortex").json()["message"]
+    assert "longitudinal" in label(client, shots[0], "swirl").json()["message"]
     assert label(client, shots[4], "vortex").status_code == 422
     assert label(client, {"id": "7"}, "vortex").status_code == 404
     assert label(client, shots[0], "").json()["correction"] == ""

@@ -7,7 +7,7 @@ from gaborscope_service.log.shots import LoggedShot
 
 _OF_SHOT = ("id", "time", "shot", "model", "version", "status", "label", "correction", "count")
 _OF_EXCITATION = ("variant", "x", "y", "position", "width", "depth", "quality")
-_HEADER = (*_OF_SHOT, "excitation", "probability", *_OF_EXCITATION)
+_HEADER = (*_OF_SHOT, "excitation", "probability", *_OF_EXCITATION, "excitation_correction")
 
 
 def csv_chunks(pages: Iterable[list[LoggedShot]]) -> Iterator[str]:
@@ -19,8 +19,8 @@ def csv_chunks(pages: Iterable[list[LoggedShot]]) -> Iterator[str]:
 
 def _rows(shot: LoggedShot) -> Iterator[list[object]]:
     start = [getattr(shot, name) for name in _OF_SHOT]
-    for found in shot.excitations:
+    for found, correction in zip(shot.excitations, shot.excitation_corrections, strict=True):
         place = [getattr(found, name) for name in _OF_EXCITATION]
-        yield [*start, found.label, found.probability, *place]
+        yield [*start, found.label, found.probability, *place, correction]
     if not shot.excitations:
-        yield [*start, "", shot.probabilities.get(shot.label, ""), *[""] * len(_OF_EXCITATION)]
+        yield [*start, "", shot.probabilities.get(shot.label, ""), *[""] * len(_OF_EXCITATION), ""]

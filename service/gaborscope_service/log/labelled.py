@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gaborscope.arrays import ColourImage, Plane
+from gaborscope.features.geometry import View
+from gaborscope.model.answers import ClassifiedExcitation
 from gaborscope_service.log.database import log_path
+from gaborscope_service.log.pixels import unpack_image, unpack_view
 from gaborscope_service.log.queries import ShotFilter
 from gaborscope_service.log.shots import ShotLog
 
@@ -16,7 +19,8 @@ class LabelledShot:
 
     `image` is the `Reading.image`, to one part in 32,767 of its largest value. A crop is already
     upright, so its angle is 0; `angle` and `shape` are the upload's. `shot` is the
-    caller's own id.
+    caller's own id. `view` places the image in the upload. A shot that the first release logged
+    has none, and its cloud is NIST's masked crop.
     """
 
     id: str
@@ -29,6 +33,9 @@ class LabelledShot:
     model: str
     version: int
     predicted: str
+    view: View | None
+    excitations: list[ClassifiedExcitation]
+    excitation_labels: list[str]
 
 
 def labelled_shots(home: Path, model_name: str) -> Iterator[LabelledShot]:
@@ -42,7 +49,7 @@ def labelled_shots(home: Path, model_name: str) -> Iterator[LabelledShot]:
     log = ShotLog(path)
     pages = log.pages(ShotFilter(model=model_name or None, corrected=True))
     for shot in reversed([shot for page in pages for shot in page]):
-        image = log.image(shot.id)
+        image = unpack_image(packed := log.packed_image(shot.id))
         yield LabelledShot(
             id=shot.id,
             label=shot.correction,
@@ -54,4 +61,7 @@ def labelled_shots(home: Path, model_name: str) -> Iterator[LabelledShot]:
             model=shot.model,
             version=shot.version,
             predicted=shot.label,
+            view=unpack_view(packed),
+            excitations=shot.excitations,
+            excitation_labels=shot.excitation_corrections,
         )

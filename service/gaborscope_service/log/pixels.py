@@ -9,14 +9,20 @@ import struct
 import numpy as np
 
 from gaborscope.arrays import Array, Plane
+from gaborscope.features.geometry import View
 from gaborscope.jit import compiled
 
 _HEADER = struct.Struct("<dHHH2x")  # the value of one step, rows, columns, channels
+# It follows the pixels. The first release wrote none.
+_VIEW = struct.Struct("<6d")
 _STEPS = 32767
 
 
-def pack_image(image: Plane | None) -> bytes:
-    """Return no bytes for a shot that has no image, or none worth training on."""
+def pack_image(image: Plane | None, view: View | None = None) -> bytes:
+    """Return no bytes for a shot that has no image, or none worth training on.
+
+    `view` places the image in the upload, so that a label can be tied to its excitation.
+    """
     if image is None:
         return b""
     steps = np.empty(image.size, np.int16)
@@ -24,13 +30,20 @@ def pack_image(image: Plane | None) -> bytes:
     if not math.isfinite(step):
         return b""
     rows, columns, *_ = image.shape
-    return _HEADER.pack(step, rows, columns, image.size // (rows * columns)) + steps.data
+    header = _HEADER.pack(step, rows, columns, image.size // (rows * columns))
+    return b"".join([header, steps.data, _VIEW.pack(*view) if view else b""])
 
 
 def unpack_image(packed: bytes) -> Plane:
     step, *shape = _HEADER.unpack_from(packed)
-    steps = np.frombuffer(packed, np.int16, offset=_HEADER.size).reshape(shape)
+    steps = np.frombuffer(packed, np.int16, math.prod(shape), _HEADER.size).reshape(shape)
     return steps.squeeze() * np.float32(step)
+
+
+def unpack_view(packed: bytes) -> View | None:
+    _, *shape = _HEADER.unpack_from(packed)
+    rest = packed[_HEADER.size + math.prod(shape) * np.int16().itemsize :]
+    return View(*_VIEW.unpack(rest)) if rest else None
 
 
 @compiled

@@ -35,7 +35,16 @@ CREATE INDEX by_certainty ON shots (certainty) WHERE label != '' AND correction 
 # Reading every row's time from a full log would take minutes on a hard disk. So the migration
 # looks only where the indexes show that a step can be: at an id that is just the next number,
 # and after a labelled shot, whose followers may have been dropped.
+# `excitation_labels` holds the labels on single excitations of a shot with several. That shot's
+# `correction` is then BY_EXCITATION, so that every query and index for labelled shots covers it.
+BY_EXCITATION = "several"
 _FORMAT_2 = f"""
+CREATE TABLE excitation_labels (
+    shot_id INTEGER NOT NULL,
+    excitation INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    PRIMARY KEY (shot_id, excitation)
+) WITHOUT ROWID;
 CREATE TABLE clock_steps (id INTEGER PRIMARY KEY);
 WITH pairs (earlier, later) AS (
     SELECT lag(id) OVER (ORDER BY id), id FROM shots INDEXED BY by_model

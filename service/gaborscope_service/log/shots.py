@@ -12,13 +12,37 @@ from pydantic import Field
 
 from gaborscope.arrays import Floats, Plane
 from gaborscope.errors import InvalidInputError, NotFoundError
-from gaborscope.model.answers import Prediction
+from gaborscope.features.status import Status
+from gaborscope.model.answers import ClassifiedExcitation, Prediction
 from gaborscope.model.card import Record
 from gaborscope_service.log.database import opened
+from gaborscope_service.log.label_names import check_label
 from gaborscope_service.log.pixels import unpack_image
 from gaborscope_service.log.queries import ShotFilter
+from gaborscope_service.log.schema import BY_EXCITATION
 
-_COLUMNS = "id, time, correction, length(image), reply"
+_COLUMNS = """id, time, correction, length(image), reply,
+    (SELECT json_group_object(excitation, excitation_labels.label) FROM excitation_labels
+        WHERE shot_id = id)"""
+_LABELS_IN_USE = f"""
+SELECT coalesce(excitation_labels.label, correction) AS name
+FROM shots INDEXED BY by_corrected LEFT JOIN excitation_labels ON shot_id = id
+WHERE correction != '' AND model = ? AND name != '{BY_EXCITATION}' GROUP BY name
+"""
+_LABEL_SHOT = """
+DELETE FROM excitation_labels WHERE shot_id = :id;
+UPDATE shots SET correction = :label WHERE id = :id;
+"""
+# Taking back a label that no excitation had leaves the shot's own label as it is.
+_LABEL_EXCITATION = f"""
+DELETE FROM excitation_labels WHERE shot_id = :id AND excitation = :excitation;
+INSERT INTO excitation_labels SELECT id, :excitation, :label FROM shots
+    WHERE id = :id AND :label != '';
+UPDATE shots SET correction = CASE
+    WHEN id IN (SELECT shot_id FROM excitation_labels) THEN '{BY_EXCITATION}'
+    WHEN correction = '{BY_EXCITATION}' THEN '' ELSE correction END
+WHERE id = :id;
+"""
 
 
 class LoggedShot(Prediction):
@@ -26,7 +50,18 @@ class LoggedShot(Prediction):
 
     time: str = Field(description="When the shot was answered, in ISO 8601 and UTC.")
     correction: str = Field(description="The label that a person gave it, or empty.")
+    excitation_corrections: list[str] = Field(
+        description="For each of `excitations`, the label that a person gave it, or empty."
+    )
     has_image: bool = Field(description="Whether its processed image was kept.")
+
+    def real_excitations(self) -> list[ClassifiedExcitation]:
+        """Return the excitations that nobody has struck out, under their corrected labels."""
+        return [
+            found.model_copy(update={"label": label}) if label else found
+            for found, label in zip(self.excitations, self.excitation_corrections, strict=True)
+            if label != Status.NO_EXCITATION
+        ]
 
 
 class ShotPage(Record):
@@ -58,11 +93,14 @@ class ShotLog:
         return _logged(*self._row(shot_id, _COLUMNS))
 
     def image(self, shot_id: str) -> Plane:
-        """Return the processed image: the upright crop, or the bank's working image."""
+        """Return the processed image: the upright cloud, or the bank's working image."""
+        return unpack_image(self.packed_image(shot_id))
+
+    def packed_image(self, shot_id: str) -> bytes:
         (packed,) = self._row(shot_id, "image")
         if not packed:
             raise NotFoundError(f"Shot {shot_id} failed before it had a processed image.")
-        return unpack_image(packed)
+        return bytes(packed)
 
     def recent_features(self, model: str, version: int, limit: int) -> list[Floats]:
         """Return the feature rows of this version among the model's latest shots."""
@@ -70,25 +108,37 @@ class ShotLog:
             rows = ShotFilter(model=model).rows(database, "version, features", limit)
         return [np.frombuffer(stored) for _, of, stored in rows if of == version and stored]
 
-    def correct(self, shot_id: str, label: str, unlearned: Sequence[str] = ()) -> LoggedShot:
-        """Give a shot its true label, or with an empty one take a correction back.
+    def correct(
+        self,
+        shot: LoggedShot,
+        label: str,
+        known: Sequence[str],
+        excitation: int | None = None,
+        is_new: bool = False,
+    ) -> LoggedShot:
+        """Label a shot or one of its excitations, or with an empty label take that back.
 
-        `unlearned` are labels that it may have though its model cannot answer them.
+        A label for the whole shot replaces those of its excitations, and the other way round.
+        Besides the `known` labels, it may have any that another shot of its model has.
         """
-        shot = self.shot(shot_id)
-        labels = [*shot.probabilities, *unlearned]
-        if label and label not in labels:
-            raise InvalidInputError(
-                f"{shot.model}:{shot.version} has no class {label[:80]!r}. "
-                f"Give one of {', '.join(labels)}, or an empty label to undo."
-            )
         if label and not shot.has_image:
             raise InvalidInputError(f"This shot is `{shot.status}`, so it has no image to label.")
+        if excitation is not None and not 0 <= excitation < shot.count:
+            raise InvalidInputError(
+                f"`excitation` counts from 0, and this shot has {shot.count}. "
+                "Leave it out to label the whole shot."
+            )
+        is_one_of_several = excitation is not None and shot.count > 1
+        given = {"id": int(shot.id), "label": label, "excitation": excitation}
         with opened(self._path) as database:
+            if label and label not in known:
+                own = (name for (name,) in database.execute(_LABELS_IN_USE, (shot.model,)))
+                check_label(label, [*dict.fromkeys([*known, *own])], is_new)
             # Unlike a shot, a label is somebody's work, so it is worth waiting for the disk.
             database.execute("PRAGMA synchronous = FULL")
-            database.execute("UPDATE shots SET correction = ? WHERE id = ?", (label, shot_id))
-        return self.shot(shot_id)
+            change = _LABEL_EXCITATION if is_one_of_several else _LABEL_SHOT
+            database.execute(f"BEGIN IMMEDIATE; {change} COMMIT", given)
+        return self.shot(shot.id)
 
     def _row(self, shot_id: str, columns: str) -> tuple[Any, ...]:
         if re.fullmatch("[0-9]+", shot_id):
@@ -103,12 +153,17 @@ class ShotLog:
 
 
 def _logged(
-    shot_id: int, time: float, correction: str, image_bytes: int, reply: bytes
+    shot_id: int, time: float, correction: str, image_bytes: int, reply: bytes, by_excitation: str
 ) -> LoggedShot:
+    fields, labels = json.loads(reply), json.loads(by_excitation)
+    count = len(fields["excitations"])
+    # A class on a shot with several does not say which of them it means.
+    of_each = correction if count == 1 or correction == Status.NO_EXCITATION else ""
     added = {
         "id": str(shot_id),
         "time": datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds"),
-        "correction": correction,
+        "correction": "" if labels else correction,
+        "excitation_corrections": [labels.get(str(index), of_each) for index in range(count)],
         "has_image": image_bytes > 0,
     }
-    return LoggedShot.model_validate(json.loads(reply) | added)
+    return LoggedShot.model_validate(fields | added)

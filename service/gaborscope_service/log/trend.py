@@ -5,6 +5,7 @@ from statistics import fmean, pstdev
 
 from pydantic import Field
 
+from gaborscope.features.status import status_of_count
 from gaborscope.model.card import Record
 from gaborscope_service.log.shots import LoggedShot
 
@@ -22,7 +23,7 @@ class Period(Record):
 
 
 class Trend(Record):
-    outcomes: list[str] = Field(description="The classes, then the other statuses that occur.")
+    outcomes: list[str] = Field(description="The classes, then other labels and statuses.")
     periods: list[Period] = Field(description="Oldest first.")
 
 
@@ -36,12 +37,15 @@ def trend_of(shots: list[LoggedShot], most_periods: int) -> Trend:
 
 
 def _outcome(shot: LoggedShot) -> str:
-    return shot.correction or shot.label or shot.status.value
+    if shot.correction or not any(shot.excitation_corrections):
+        return shot.correction or shot.label or shot.status.value
+    real = shot.real_excitations()
+    return real[0].label if len(real) == 1 else status_of_count(len(real))[0].value
 
 
 def _period(shots: list[LoggedShot], outcomes: list[str]) -> Period:
     counts = Counter(map(_outcome, shots))
-    positions = [found.position for shot in shots for found in shot.excitations]
+    positions = [found.position for shot in shots for found in shot.real_excitations()]
     return Period(
         start=shots[0].time,
         end=shots[-1].time,

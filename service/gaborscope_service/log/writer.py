@@ -60,7 +60,7 @@ class LogWriter:
 
     def add(self, prediction: Prediction, reading: Reading) -> str:
         """Commit the shot and return its id, or raise LogUnavailableError."""
-        image = pack_image(reading.image)
+        image = pack_image(reading.image, reading.candidates.view)
         columns = (
             prediction.shot,
             prediction.model,

@@ -11,6 +11,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from gaborscope.errors import GaborscopeError
+from gaborscope.features.status import Status
 from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope_service.answering import RunningService
 from gaborscope_service.log.drift import Drift, measure_drift
@@ -36,7 +37,11 @@ class TrendQuery(BaseModel):
 
 
 class Correction(BaseModel):
-    label: str = Field(description="One of the model's classes. Empty takes a correction back.")
+    label: str = Field(description="A class, or `no_excitation`. Empty takes a correction back.")
+    excitation: int | None = Field(
+        None, strict=True, description="Which of `excitations`, from 0. The whole shot if absent."
+    )
+    new: bool = Field(False, description="True starts a class of your own.")
 
 
 @router.get("/shots", response_model=ShotPage, responses={200: {"content": {"text/csv": {}}}})
@@ -69,12 +74,17 @@ def image(service: RunningService, id: str) -> Response:
 
 @router.put("/shots/{id}/label")
 def correct(service: RunningService, id: str, correction: Correction) -> LoggedShot:
-    """Give a shot its true label. The log then keeps it, and training can use it."""
-    logged, unlearned = service.log.shot(id), []
-    # The shots of a version that is gone can still be given its classes.
+    """Label a shot, or one of its excitations. The log then keeps it, and training can use it."""
+    logged = service.log.shot(id)
+    # The shots of a version that is gone can still be labelled.
+    unlearned, detects = [], logged.count > 0 or logged.status is Status.NO_EXCITATION
     with suppress(GaborscopeError):
-        unlearned = service.store.get(f"{logged.model}:{logged.version}").card.unlearned
-    return service.log.correct(id, correction.label, unlearned)
+        model = service.store.get(f"{logged.model}:{logged.version}")
+        unlearned, detects = model.card.unlearned, model.detector is not None
+    known = [*logged.probabilities, *unlearned, *([Status.NO_EXCITATION.value] if detects else [])]
+    return service.log.correct(
+        logged, correction.label, known, correction.excitation, correction.new
+    )
 
 
 @router.get("/trend")

@@ -9,6 +9,7 @@ const PAGE = 24;
 const MOST_SHOTS = 960;
 // A list that moved under the pointer would get the wrong shot labelled.
 const HOLD_MS = 4000;
+const NOTHING = "no_excitation";
 
 const list = byId("shots");
 const dialog = byId("logged");
@@ -22,6 +23,13 @@ const unlearned = new Map();
 
 const versionOf = (shot) => `${shot.model}:${shot.version}`;
 const labelsOf = (shot) => [...Object.keys(shot.probabilities), ...unlearned.get(versionOf(shot))];
+
+/** What a person said of the shot, or of each of its excitations in their order. */
+function verdictOf({ correction, excitation_corrections: labels }) {
+  if (correction === NOTHING) return spoken(NOTHING);
+  if (correction || !labels.some(Boolean)) return correction;
+  return labels.map((label) => (label === NOTHING ? "not real" : label || "?")).join(", ");
+}
 
 async function learnLabels(shots) {
   const versions = shots.map(versionOf).filter((version) => !unlearned.has(version));
@@ -68,7 +76,7 @@ function rearrange() {
   const card = focused.closest(".shot");
   const place = [...list.children].indexOf(card);
   list.replaceChildren(...cards.values());
-  const hasLeft = card?.shot.correction && !card.isConnected;
+  const hasLeft = card && verdictOf(card.shot) && !card.isConnected;
   (hasLeft ? list.children[place]?.firstChild : focused)?.focus({ preventScroll: true });
 }
 
@@ -103,16 +111,17 @@ function labelButtons(card, shot) {
 }
 
 function updated(card, shot) {
-  if (card.shot?.correction === shot.correction) return card;
+  const verdict = verdictOf(shot);
+  if (card.shot && verdictOf(card.shot) === verdict) return card;
   card.shot = shot;
   const { label, correction, status, probabilities } = shot;
-  const name = correction || label || spoken(status);
+  const name = verdict || label || spoken(status);
   const answered = label ? percent(probabilities[label]) : "";
-  const history = correction === label ? "✓" : `was ${label || spoken(status)}`;
+  const history = correction === (label || status) ? "✓" : `was ${label || spoken(status)}`;
   card.querySelector(".outcome").replaceChildren(
     swatch(correction || label || status, Object.keys(probabilities)),
     element("b", {}, name),
-    element("span", { className: "quiet" }, ` ${correction ? history : answered}`),
+    element("span", { className: "quiet" }, ` ${verdict ? history : answered}`),
   );
   markCorrection(card, shot);
   if (card === openCard) markCorrection(byId("logged-labels"), shot);
