@@ -11,7 +11,11 @@ from gaborscope.errors import InvalidInputError
 from gaborscope_cli.options import Angle, AsJson, ModelName, SaturationCounts, Select
 
 if TYPE_CHECKING:
+    from gaborscope.model.answers import DecidingTerm
+    from gaborscope.model.model import Model
     from gaborscope.plots.picture import Subject
+
+_MOST_NOT_TAKEN = 5
 
 
 def explain(
@@ -43,10 +47,13 @@ def explain(
     if as_json:
         print(subject.explanation.model_dump_json())
     else:
-        print(*_paragraphs(subject), _wrapped(provenance(chosen)), sep="\n\n")
+        print(*_paragraphs(chosen, subject), _wrapped(provenance(chosen)), sep="\n\n")
 
 
-def _paragraphs(subject: "Subject") -> Iterator[str]:
+def _paragraphs(model: "Model", subject: "Subject") -> Iterator[str]:
+    from gaborscope.plots.candidates import listed
+    from gaborscope.plots.picture import NO_CANDIDATE
+
     answer = subject.explanation
     yield f"{answer.shot}: {subject.heading()}"
     if answer.count > 1:
@@ -56,11 +63,27 @@ def _paragraphs(subject: "Subject") -> Iterator[str]:
     for warning in answer.warnings:
         yield _wrapped(f"Warning: {warning}")
     if subject.label:
-        weights = [f"{term.contribution:+6.2f}  " for term in answer.deciding_terms]
-        yield "\n".join(
-            ["Why, with each term's log-odds:", *map(_wrapped, answer.reasons, [*weights, ""])]
-        )
+        heading = f"Why {subject.label}, with each term's log-odds:"
+        yield _weighed(heading, answer.reasons, answer.deciding_terms)
         yield _wrapped(answer.what_would_change.sentence)
+    if subject.lacks_candidates:
+        yield NO_CANDIDATE
+    marks, rest = listed(subject.marks, len(subject.marks), _MOST_NOT_TAKEN)
+    for mark in marks:
+        weighed = mark.weighed
+        assert model.detector
+        deciding = model.detector.deciding_terms(subject.reading.candidates, mark.index)
+        # With several, the strongest reason of each is enough to read.
+        reasons = weighed.reasons if mark is subject.chosen else weighed.reasons[:1]
+        place = f"x {weighed.x:.1f}, y {weighed.y:.1f}"
+        yield _weighed(f"{mark.heading()}, at {place}", reasons, deciding)
+    if rest:
+        yield f"{rest} --json has them all."
+
+
+def _weighed(heading: str, reasons: list[str], terms: list["DecidingTerm"]) -> str:
+    weights = [f"{term.contribution:+6.2f}  " for term in terms]
+    return "\n".join([heading, *map(_wrapped, reasons, [*weights, ""])])
 
 
 def _wrapped(text: str, lead: str = "") -> str:

@@ -12,7 +12,7 @@ from gaborscope.images.reading import read_image, stack_frames
 from gaborscope.images.shot import Shot, is_stack
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
 from gaborscope.model.model import Model
-from gaborscope.model.reasons import percent
+from gaborscope.model.summaries import summary_of
 from gaborscope.settings import Settings
 from gaborscope.spreadsheet import write_csv
 from gaborscope_training.progress import tracked
@@ -65,16 +65,7 @@ def _named(model: Model, reading: Reading, name: str | Path) -> Prediction:
 
 
 def as_line(answer: Prediction) -> str:
-    found = [*map(_described, answer.excitations)]
-    if answer.label and not found:
-        found = [f"{answer.label} ({percent(answer.probabilities[answer.label])})"]
-    verdict = "; ".join(found) or f"{answer.status}. {answer.message}"
-    return " Warning: ".join([f"{answer.shot}: {verdict}", *answer.warnings])
-
-
-def _described(found: ClassifiedExcitation) -> str:
-    name = f"{found.variant} {found.label}".strip()
-    return f"{name} ({percent(found.probability)}) at x {found.x:.1f}, y {found.y:.1f}"
+    return " Warning: ".join([f"{answer.shot}: {summary_of(answer)}", *answer.warnings])
 
 
 def check_table(path: Path) -> None:

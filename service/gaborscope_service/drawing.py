@@ -34,7 +34,11 @@ class DrawingProcess:
         self.turns = Turns(settings)
 
     async def run(self, job: Callable[..., Drawing], model: Model, *args: Any) -> Drawing:
-        order = partial(_draw, job, self._home, f"{model.name}:{model.version}", args)
+        return await self.call(
+            partial(_draw, job, self._home, f"{model.name}:{model.version}", args)
+        )
+
+    async def call(self, order: Callable[[], Drawing]) -> Drawing:
         try:
             return await asyncio.wrap_future(self._started().submit(order))
         except BrokenProcessPool:
@@ -65,6 +69,12 @@ async def draw(
     process: DrawingProcess = request.app.state.drawing
     async with process.turns.take(request):
         return await process.run(job, model, *args)
+
+
+async def draw_without_model(request: Request, order: Callable[[], Drawing]) -> Drawing:
+    process: DrawingProcess = request.app.state.drawing
+    async with process.turns.take(request):
+        return await process.call(order)
 
 
 def _draw(job: Callable[..., Drawing], home: Path, model: str, args: Any) -> Drawing:

@@ -30,7 +30,7 @@ class ClassifiedExcitation(Record):
     label: str
     variant: str = Field(description="top, bottom, clockwise, counterclockwise, or empty.")
     probability: float = Field(description="That of its class, if it is real.")
-    confidence: float = Field(0.0, description="The probability that it is real.")
+    confidence: float = Field(0.0, description="The probability that it is real. 0: not known.")
     x: float
     y: float
     position: float = Field(description="The offset from the cloud's centre, along `angle`.")

@@ -10,11 +10,12 @@ import numpy as np
 from gaborscope.arrays import Floats
 from gaborscope.features.candidates import Candidates
 from gaborscope.features.declaration import Feature
+from gaborscope.model.answers import DecidingTerm
 from gaborscope.model.reasons import Reasons
 from gaborscope.model.tables import ClassTable, Tables
 from gaborscope.model.terms import NamedTerm, contributions_of, named_terms
 
-REAL, SPURIOUS = "real", "spurious"
+REAL, NOUN = "real", "candidates"
 
 
 class Detector:
@@ -37,11 +38,14 @@ class Detector:
         return Detector, (features, self.table, self.percentiles)
 
     @cached_property
-    def terms(self) -> dict[str, list[NamedTerm]]:
-        """The terms that speak for a real excitation, and the same ones turned against it."""
-        turned = (replace(t, scores=-t.scores, hits=t.counts - t.hits) for t in self.table.terms)
-        against = ClassTable(SPURIOUS, -self.table.intercept, tuple(turned))
-        return named_terms([self.table, against], self.features, self.percentiles)
+    def terms(self) -> list[NamedTerm]:
+        return named_terms([self.table], self.features, self.percentiles)[self.table.name]
+
+    @property
+    def trained_on(self) -> tuple[int, int]:
+        """Its training candidates, and the real ones among them."""
+        term = self.table.terms[0]
+        return int(term.counts.sum()), int(term.hits.sum())
 
     def explained(self, candidates: Candidates) -> list[dict[str, Any]]:
         """Return the fields of each WeighedCandidate."""
@@ -51,7 +55,7 @@ class Detector:
         logits, explained = self.tables.summed(contributions)[:, 0].tolist(), []
         for index, row in enumerate(candidates.rows.tolist()):
             taken, scores = index in candidates.taken, contributions[index]
-            verdict, support = (REAL, scores) if taken else (SPURIOUS, -scores)
+            doubt = "Against it" if taken else "In its favour"
             x, y = candidates.point(index)
             explained.append(
                 {
@@ -60,14 +64,22 @@ class Detector:
                     "width": candidates.width(index),
                     "confidence": float(candidates.confidences[index]),
                     "taken": taken,
-                    "reasons": self._reasons.fields(verdict, row, support)["reasons"],
+                    "reasons": self._reasons.sentences(REAL, row, scores, doubt, taken),
                     "intercept": self.table.intercept,
                     "logit": logits[index],
-                    "contributions": contributions_of(self.terms[REAL], row, scores),
+                    "contributions": contributions_of(self.terms, row, scores),
                 }
             )
         return explained
 
+    def deciding_terms(self, candidates: Candidates, index: int) -> list[DecidingTerm]:
+        """Return the figures behind each of one candidate's reasons."""
+        row, taken = candidates.rows[index], index in candidates.taken
+        figures = self._reasons.figures(
+            REAL, row.tolist(), self.tables.contributions(row)[0], taken
+        )
+        return [DecidingTerm(**fields) for fields in figures]
+
     @cached_property
     def _reasons(self) -> Reasons:
-        return Reasons(self.terms, self.percentiles, "dips")
+        return Reasons({REAL: self.terms}, self.percentiles, NOUN)

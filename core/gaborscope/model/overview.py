@@ -1,9 +1,11 @@
 """A model's global explanation: every table that it scores with, and what lies behind each."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
+from gaborscope.features.declaration import Feature
 from gaborscope.model.card import Card, Record
 from gaborscope.model.model import Model
 from gaborscope.model.terms import NamedTerm, by_importance
@@ -53,6 +55,15 @@ class ClassOverview(Record):
     pairs: list[PairMap]
 
 
+class DetectorOverview(ClassOverview):
+    """The model that says whether a candidate is real. Its `counts` are of candidates."""
+
+    source: Literal["own", "bundled", "none"] = Field(
+        description="A model stored without a detector uses the bundled one. `bank` needs none."
+    )
+    features: list[DeclaredFeature]
+
+
 class Overview(Record):
     name: str
     version: int
@@ -61,6 +72,7 @@ class Overview(Record):
     features: list[DeclaredFeature]
     unit: Literal["log-odds"] = "log-odds"
     explanations: dict[str, ClassOverview]
+    detector: DetectorOverview
 
 
 def overview_of(model: Model) -> Overview:
@@ -69,15 +81,27 @@ def overview_of(model: Model) -> Overview:
         version=model.version,
         recipe=model.recipe.name,
         card=model.card,
-        features=[
-            DeclaredFeature(name=feature.name, unit=feature.unit, meaning=feature.meaning)
-            for feature in model.recipe.features
-        ],
+        features=_declared(model.recipe.features),
         explanations={
             table.name: _class_overview(table.intercept, model.explainer.terms[table.name])
             for table in model.tables.classes
         },
+        detector=_detector_overview(model),
     )
+
+
+def _detector_overview(model: Model) -> DetectorOverview:
+    if not (detector := model.detector):
+        return DetectorOverview(source="none", features=[], **dict(_class_overview(0.0, [])))
+    return DetectorOverview(
+        source="own" if model.artifact.detector else "bundled",
+        features=_declared(detector.features),
+        **dict(_class_overview(detector.table.intercept, detector.terms)),
+    )
+
+
+def _declared(features: Sequence[Feature]) -> list[DeclaredFeature]:
+    return [DeclaredFeature(name=f.name, unit=f.unit, meaning=f.meaning) for f in features]
 
 
 def _class_overview(intercept: float, terms: list[NamedTerm]) -> ClassOverview:

@@ -1,5 +1,6 @@
 """The terms that decided a class, as sentences backed by counts from the training data."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -14,10 +15,11 @@ TOO_FEW = 15
 _LEAST_SHARE = 0.1
 # Counts see one term alone, and the model all at once. A gap this wide needs a word.
 _CLEAR_CONTRADICTION = 0.05
+_FEW = "too few to go by."
 
 
 class Reasons:
-    """`noun` is what the model classifies: "shots" or "images"."""
+    """`noun` is what the model classifies, in the plural: "shots", "images" or "dips"."""
 
     def __init__(self, terms: dict[str, list[NamedTerm]], percentiles: Floats, noun: str) -> None:
         self._terms, self._noun = terms, noun
@@ -26,14 +28,37 @@ class Reasons:
 
     def fields(self, label: str, row: list[float], contributions: Floats) -> dict[str, Any]:
         """Return `reasons`, and `deciding_terms` with the figures behind each."""
-        reasons, deciding = [], []
-        for index, contribution in _deciding(contributions):
-            term = self._terms[label][index]
-            values = [row[column] for column in term.table.columns]
+        reasons = self.sentences(label, row, contributions, f"Against {label}")
+        if contributions.max() <= 0:
+            reasons.append(f"No term speaks for {label}: the other classes are less likely still.")
+        return {"reasons": reasons, "deciding_terms": self.figures(label, row, contributions)}
+
+    def sentences(
+        self, label: str, row: list[float], contributions: Floats, doubt: str, given: bool = True
+    ) -> list[str]:
+        """Say why the label was `given`, or why not. `doubt` leads the strongest term opposed."""
+        sentences = []
+        for term, values, contribution in self._deciding(label, row, contributions, given):
+            seen = ", and ".join(map(self._clause, term.features, term.table.columns, values))
+            agrees = (contribution > 0) == given
+            seen = seen[0].upper() + seen[1:] if agrees else f"{doubt}: {seen}"
             precedent = self._precedents(term).around(values)
-            reasons.append(self._sentence(term, values, contribution, precedent))
+            spans = zip(values, precedent.ranges, strict=True)
+            is_within = all(low <= value < high for value, (low, high) in spans)
+            if not is_within:
+                seen = f"{seen}, which is beyond all the training {self._noun}"
+            sentences.append(f"{seen}. {self._count(term, precedent, is_within, contribution > 0)}")
+        return sentences
+
+    def figures(
+        self, label: str, row: list[float], contributions: Floats, given: bool = True
+    ) -> list[dict[str, Any]]:
+        """Return the fields of the DecidingTerm behind each sentence."""
+        figures = []
+        for term, values, contribution in self._deciding(label, row, contributions, given):
+            precedent = self._precedents(term).around(values)
             ranges = zip(term.features, precedent.ranges, strict=True)
-            deciding.append(
+            figures.append(
                 {
                     "term": term.name,
                     "contribution": contribution,
@@ -43,28 +68,36 @@ class Reasons:
                     "boxes": [],
                 }
             )
-        if contributions.max() <= 0:
-            reasons.append(f"No term speaks for {label}: the other classes are less likely still.")
-        return {"reasons": reasons, "deciding_terms": deciding}
+        return figures
 
-    def _sentence(
-        self, term: NamedTerm, values: list[float], contribution: float, precedent: Precedent
-    ) -> str:
-        seen = ", and ".join(map(self._clause, term.features, term.table.columns, values))
-        seen = seen[0].upper() + seen[1:] if contribution > 0 else f"Against {term.label}: {seen}"
-        ranges, count, hits = precedent
-        such = "such"
-        if any(not low <= value < high for value, (low, high) in zip(values, ranges, strict=True)):
-            seen, such = f"{seen}, which is beyond all the training {self._noun}", "nearest"
+    def _deciding(
+        self, label: str, row: list[float], contributions: Floats, given: bool
+    ) -> Iterator[tuple[NamedTerm, list[float], float]]:
+        """Yield the strongest terms for the verdict, then the strongest against it."""
+        support = contributions if given else -contributions
+        order, scores = support.argsort().tolist(), support.tolist()
+        least = max(_LEAST_SHARE * scores[order[-1]], 0)
+        in_favour = [index for index in order[::-1][:MOST_IN_FAVOUR] if scores[index] > least]
+        for index in in_favour + [index for index in order[:1] if scores[index] < 0]:
+            term, values = self._terms[label][index], row.__getitem__
+            yield term, [*map(values, term.table.columns)], float(contributions[index])
+
+    def _count(self, term: NamedTerm, precedent: Precedent, is_within: bool, is_for: bool) -> str:
+        _, count, hits = precedent
         if count == 0:
-            return f"{seen}. Training had no such {self._noun}, so this term is a guess."
-        counted = f"{seen}. In training, {hits:,} of {count:,} {such} {self._noun}"
+            return f"Training had no such {self._noun}, so this term is a guess."
+        if count == 1:
+            one = f"{'one such' if is_within else 'one nearby'} {self._noun.removesuffix('s')}"
+            return f"Training had {one}, which was {'' if hits else 'not '}{term.label}: {_FEW}"
+        such = f"{count:,} such" if is_within else f"the {count:,} nearest"
+        counted = f"In training, {hits:,} of {such} {self._noun}"
+        were = f"{'was' if hits == 1 else 'were'} {term.label}"
         if count < TOO_FEW:
-            return f"{counted} were {term.label}: too few to go by."
+            return f"{counted} {were}: {_FEW}"
         share, overall = hits / count, self._precedents(term).overall_share
         rate = f"{share:.0%}" if hits in (0, count) else percent(share)
-        sentence = f"{counted} ({rate}) were {term.label}, against {percent(overall)} overall."
-        if (overall - share if contribution > 0 else share - overall) > _CLEAR_CONTRADICTION:
+        sentence = f"{counted} ({rate}) {were}, against {percent(overall)} overall."
+        if (overall - share if is_for else share - overall) > _CLEAR_CONTRADICTION:
             return f"{sentence} Given the other features, it counts the opposite way."
         return sentence
 
@@ -81,12 +114,3 @@ def percent(share: float) -> str:
     if 0.01 <= share <= 0.99:
         return f"{share:.0%}"
     return ">99%" if share > 0.5 else "<1%"
-
-
-def _deciding(contributions: Floats) -> list[tuple[int, float]]:
-    """Return the strongest terms in favour, then the strongest against, each with its index."""
-    order, scores = contributions.argsort().tolist(), contributions.tolist()
-    least = max(_LEAST_SHARE * scores[order[-1]], 0)
-    in_favour = [index for index in order[::-1][:MOST_IN_FAVOUR] if scores[index] > least]
-    against = [index for index in order[:1] if scores[index] < 0]
-    return [(index, scores[index]) for index in in_favour + against]

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import math
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +18,7 @@ INK, GREY, BLUE, ORANGE, GREEN = "#1d2733", "#8793a1", "#3584d6", "#e2762d", "#1
 WIDTH, HEIGHT = 4.4, 3.3
 
 _RIGHT, _TOP, _BOTTOM = 0.15, 0.34, 0.52
+_TITLE_LETTERS_AN_INCH = 11.8
 _DARK_MODE = (
     f"<style>svg{{color:{INK}}}@media(prefers-color-scheme:dark){{svg{{color:#dde4ec}}}}</style>"
 )
@@ -52,17 +52,27 @@ _STYLE: dict[Any, Any] = {
 
 @dataclass(frozen=True)
 class Plot:
-    """One set of axes. `left` and `right` are the inches that its labels need on each side."""
+    """One set of axes. `left`, `right` and `bottom` are the inches that its labels need.
+
+    One that is `wide` has a row to itself, and `height` is in inches too.
+    """
 
     title: str
     draw: Callable[["Axes"], None]
     left: float = 0.68
     right: float = _RIGHT
+    bottom: float = _BOTTOM
+    wide: bool = False
+    height: float = HEIGHT
+
+    @property
+    def width(self) -> float:
+        return 2 * WIDTH if self.wide else WIDTH
 
     def svg(self) -> str:
         """Return a drawing whose text follows the reader's light or dark mode."""
-        with _figure(WIDTH, HEIGHT) as figure:
-            self.place(figure, 0, 0)
+        with _figure(self.width, self.height) as figure:
+            self.place(figure, 0, 0, self.width)
             text = io.StringIO()
             figure.savefig(text, format="svg", transparent=True, metadata={"Date": None})
         drawing = text.getvalue().replace(f": {INK}", ": currentColor")
@@ -71,8 +81,8 @@ class Plot:
     def uri(self) -> str:
         return data_uri(self.svg().encode(), "image/svg+xml")
 
-    def place(self, figure: "Figure", x: float, y: float) -> None:
-        """Draw with the lower left corner at (x, y), in inches.
+    def place(self, figure: "Figure", x: float, y: float, room: float) -> None:
+        """Draw with the lower left corner at (x, y) and `room` to the right, all in inches.
 
         The margins are fixed, because a layout engine would double the time.
         """
@@ -80,30 +90,35 @@ class Plot:
         axes = figure.add_axes(
             (
                 (x + self.left) / width,
-                (y + _BOTTOM) / height,
-                (WIDTH - self.left - self.right) / width,
-                (HEIGHT - _TOP - _BOTTOM) / height,
+                (y + self.bottom) / height,
+                (room - self.left - self.right) / width,
+                (self.height - _TOP - self.bottom) / height,
             )
         )
         axes.locator_params(nbins=5)
-        title = shortened(self.title, 52)
-        figure.text((x + 0.1) / width, (y + HEIGHT - 0.2) / height, title, weight="bold")
+        title = shortened(self.title, round(_TITLE_LETTERS_AN_INCH * room))
+        figure.text((x + 0.1) / width, (y + self.height - 0.2) / height, title, weight="bold")
         self.draw(axes)
 
 
 def sheet(heading: str, lines: Sequence[str], plots: Sequence[Plot]) -> bytes:
     """Return a PNG of the plots in a grid, under a heading and some lines of text."""
-    columns = 3 if len(plots) in (3, 5, 6) else 2
-    rows, width = math.ceil(len(plots) / columns), columns * WIDTH
-    text = [part for line in lines for part in textwrap.wrap(line, 64 * columns)]
-    height = rows * HEIGHT + 0.6 + 0.175 * len(text)
+    narrow = [plot for plot in plots if not plot.wide]
+    columns = 3 if len(narrow) in (3, 5, 6) else 2
+    rows = [[plot] for plot in plots if plot.wide]
+    rows += [narrow[first : first + columns] for first in range(0, len(narrow), columns)]
+    text = [part for line in lines for part in textwrap.wrap(line, 64 * columns) or [""]]
+    y = sum(row[0].height for row in rows)
+    width, height = columns * WIDTH, y + 0.6 + 0.175 * len(text)
     with _figure(width, height) as figure:
         top: dict[str, Any] = {"x": 0.1 / width, "va": "top"}
         figure.text(y=1 - 0.12 / height, s=shortened(heading, 36 * columns), size=14, **top)
-        figure.text(y=1 - 0.45 / height, s="\n".join(text), linespacing=1.35, **top)
-        for index, plot in enumerate(plots):
-            row, column = divmod(index, columns)
-            plot.place(figure, column * WIDTH, (rows - 1 - row) * HEIGHT)
+        for number, part in enumerate(text):
+            figure.text(y=1 - (0.45 + 0.175 * number) / height, s=part, **top)
+        for row in rows:
+            y -= row[0].height
+            for column, plot in enumerate(row):
+                plot.place(figure, column * WIDTH, y, width if plot.wide else WIDTH)
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=120, pil_kwargs={"compress_level": 2})
     return picture.getvalue()

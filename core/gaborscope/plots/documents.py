@@ -7,17 +7,31 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from gaborscope.arrays import Array
 from gaborscope.errors import NotFoundError
 from gaborscope.images.files import printable
+from gaborscope.model.answers import Contribution, Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
+from gaborscope.model.summaries import summary_of
 from gaborscope.model.terms import NamedTerm, by_importance
-from gaborscope.plots.canvas import spoken
-from gaborscope.plots.picture import SIMULATED, Subject, plots_of, provenance
+from gaborscope.plots.candidates import listed
+from gaborscope.plots.canvas import data_uri, spoken
+from gaborscope.plots.picture import (
+    NO_CANDIDATE,
+    SIMULATED,
+    Subject,
+    is_of_cloud,
+    plots_of,
+    provenance,
+)
+from gaborscope.plots.pixels import as_png
 from gaborscope.plots.terms import importances_plot, term_plot
 
 TEMPLATES = Path(__file__).parent / "templates"
 STYLESHEET = TEMPLATES / "style.css"
+# The most candidates that a page lists: those taken, and the others.
+_MOST_LISTED = 40, 20
 
 
 def render(template: Path, **context: Any) -> str:
@@ -27,9 +41,15 @@ def render(template: Path, **context: Any) -> str:
     """
     loader = FileSystemLoader([template.parent, TEMPLATES])
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    jinja.filters |= {"spoken": spoken, "percent": percent, "by_importance": by_importance}
+    jinja.filters |= {
+        "spoken": spoken,
+        "percent": percent,
+        "by_importance": by_importance,
+        "by_size": _by_size,
+    }
     jinja.globals |= {
         "SIMULATED": SIMULATED,
+        "NO_CANDIDATE": NO_CANDIDATE,
         "deferred": False,
         "importances_plot": importances_plot,
         "term_plot": term_plot,
@@ -52,9 +72,19 @@ def model_fragment(model: Model) -> str:
     return render(TEMPLATES / "model.html", deferred=True, model=model)
 
 
+def remembered_fragment(answer: Prediction, image: Array | None, note: str) -> str:
+    """Return a logged answer and its stored image, for which no model is needed."""
+    shown = "" if image is None else data_uri(as_png(image, is_of_cloud(answer)))
+    context = {"answer": answer, "summary": summary_of(answer), "image": shown, "note": note}
+    return render(TEMPLATES / "remembered.html", **context)
+
+
 def deferred_plot(model: Model, label: str, term: str, values: Sequence[float]) -> str:
-    """Return a term's plot as SVG, or without a term the class's importances."""
-    terms = model.explainer.terms.get(label, [])
+    """Return a term's plot as SVG, or without a term the importances.
+
+    They are the class's, or without a label the detector's: no class has an empty name.
+    """
+    terms = model.explainer.terms.get(label, []) if label else _detector_terms(model)
     if terms and not term:
         return importances_plot(terms).svg()
     for candidate in terms:
@@ -63,19 +93,33 @@ def deferred_plot(model: Model, label: str, term: str, values: Sequence[float]) 
     raise NotFoundError(f"{model.name}:{model.version} has no such class, term or values.")
 
 
-def _plot_query(label: str, term: NamedTerm | None = None, values: Sequence[float] = ()) -> str:
-    return urlencode({"label": label, "term": term.name if term else "", "values": values}, True)
+def _plot_query(model: Model, term: NamedTerm, values: Sequence[float] | None) -> str:
+    """Without `values`, not even an empty list, it asks for the importances beside the term."""
+    label = "" if term in _detector_terms(model) else term.label
+    name = "" if values is None else term.name
+    return urlencode({"label": label, "term": name, "values": values or []}, True)
+
+
+def _by_size(parts: Sequence[Contribution]) -> dict[str, Contribution]:
+    return {part.term: part for part in sorted(parts, key=lambda part: -abs(part.contribution))}
+
+
+def _detector_terms(model: Model) -> list[NamedTerm]:
+    return model.detector.terms if model.detector else []
 
 
 def _about(model: Model, subject: Subject) -> dict[str, Any]:
-    answer, label = subject.explanation, subject.label
-    parts = answer.explanations[label].contributions if label else []
-    terms = model.explainer.terms.get(label, [])
+    label, chosen = subject.label, subject.chosen
+    marks, rest = listed(subject.marks, *_MOST_LISTED)
+    if chosen and all(mark is not chosen for mark in marks):
+        marks.insert(0, chosen)
     return {
         "model": model,
         "subject": subject,
-        "answer": answer,
+        "answer": subject.explanation,
         "plots": plots_of(model, subject),
-        "terms": {term.name: term for term in terms},
-        "parts": {p.term: p for p in sorted(parts, key=lambda p: -abs(p.contribution))},
+        "terms": {term.name: term for term in model.explainer.terms.get(label, [])},
+        "detector_terms": {term.name: term for term in _detector_terms(model)},
+        "marks": marks,
+        "unlisted": rest,
     }

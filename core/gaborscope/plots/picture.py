@@ -3,25 +3,39 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from gaborscope.arrays import Array, Plane
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.reading import Reading
-from gaborscope.features.recipe import Recipe
+from gaborscope.features.solitons.catalogue import GROUPS
 from gaborscope.features.solitons.hat import Profiles
+from gaborscope.features.solitons.recipe import SolitonRecipe
+from gaborscope.features.status import Status
 from gaborscope.images.shot import FRAME_NAMES, Shot
-from gaborscope.model.answers import Explanation
+from gaborscope.model.answers import Explanation, Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
+from gaborscope.model.summaries import summary_of
+from gaborscope.plots.candidates import Mark, candidates_plot, listed, marks_of
 from gaborscope.plots.canvas import Plot, sheet, spoken
-from gaborscope.plots.clouds import cloud_plot, filter_plot, profile_plot
+from gaborscope.plots.clouds import (
+    close_up_plot,
+    draw_flows,
+    filter_plot,
+    profile_plot,
+    quadrants_plot,
+)
 from gaborscope.plots.images import evidence_plot, frame_plot, image_plot
 from gaborscope.plots.terms import contributions_plot
 
 SIMULATED = "Figures from simulated shots may not hold for real ones."
+NO_CANDIDATE = "Nothing in the cloud stood out enough from its noise and lumps to be a candidate."
 
 _PREVIEW_SIDE = 300
+# The most candidates that a picture has a line for: those taken, and the others.
+_MOST_LINES = 16, 3
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,20 @@ class Subject:
         explanation.shot = name
         return cls(reading, explanation)
 
+    @cached_property
+    def marks(self) -> list[Mark]:
+        return marks_of(self.reading, self.explanation)
+
+    @property
+    def chosen(self) -> Mark | None:
+        """The excitation that is explained, or without one the best candidate."""
+        place = self.excitation if self.reading.candidates.taken else 0
+        return self.marks[place] if self.marks else None
+
+    @property
+    def lacks_candidates(self) -> bool:
+        return self.explanation.status is Status.NO_EXCITATION and not self.marks
+
     @property
     def label(self) -> str:
         """The class that the reasons are about. Empty if the shot has none."""
@@ -71,10 +99,15 @@ class Subject:
             return percent(answer.excitations[self.excitation].probability)
         return percent(answer.probabilities[answer.label]) if answer.label else ""
 
+    @property
+    def confidence(self) -> str:
+        found = self.explanation.excitations
+        return f"confidence {percent(found[self.excitation].confidence)}" if found else ""
+
     def heading(self) -> str:
         count = self.explanation.count
         which = f"Excitation {self.excitation + 1} of {count}: " if count > 1 else ""
-        return f"{which}{self.verdict}, {self.certainty}" if self.label else self.verdict
+        return which + ", ".join(filter(None, [self.verdict, self.certainty, self.confidence]))
 
 
 def provenance(model: Model) -> str:
@@ -88,6 +121,8 @@ def plots_of(model: Model, subject: Subject) -> list[Plot]:
         names = FRAME_NAMES if len(subject.frames) > 1 else ("uploaded",)
         return [frame_plot(*f, reading.shape) for f in zip(names, subject.frames, strict=False)]
     bars = [contributions_plot(label, answer.explanations[label])] if label else []
+    if chosen := subject.chosen:
+        bars.append(contributions_plot(f"taking {chosen.title}", chosen.weighed))
     return _PANELS[model.recipe.drawn_as](model.recipe, subject, reading.image, bars)
 
 
@@ -105,26 +140,73 @@ def _evidence_panels(
     return [image_plot(image, shape), *bars, *evidence]
 
 
-def _stripe_panels(_: Recipe, subject: Subject, image: Plane, bars: list[Plot]) -> list[Plot]:
-    excitations = subject.reading.excitations
-    assert subject.reading.crop is not None
-    image = subject.reading.crop.pixels
-    cloud = cloud_plot(image, excitations, subject.excitation)
+def _stripe_panels(
+    recipe: SolitonRecipe, subject: Subject, image: Plane, bars: list[Plot]
+) -> list[Plot]:
+    cloud = candidates_plot(image, subject.marks, subject.chosen)
+    return [cloud, *_measurements(recipe, subject), *bars]
+
+
+def _flow_panels(
+    recipe: SolitonRecipe, subject: Subject, image: Plane, bars: list[Plot]
+) -> list[Plot]:
+    marks, chosen = subject.marks, subject.chosen
+    cloud = candidates_plot(image, marks, chosen, lambda axes: draw_flows(axes, marks, len(image)))
+    close_up = [close_up_plot(image, chosen)] if chosen else []
+    return [cloud, *close_up, *_measurements(recipe, subject), *bars]
+
+
+def _measurements(recipe: SolitonRecipe, subject: Subject) -> list[Plot]:
+    """Return the panels of what is measured in NIST's crop, if the recipe has such features."""
+
+    def uses(*groups: str) -> bool:
+        return any(feature.name in recipe.kept for group in groups for feature in GROUPS[group])
+
+    excitations, crop = subject.reading.excitations, subject.reading.crop
+    fits_hats = uses("PF", "half_fits")
     if not excitations:
-        return [cloud, profile_plot(Profiles.of(image), None)]
+        return [profile_plot(Profiles.of(crop.pixels), None)] if crop and fits_hats else []
     found = excitations[subject.excitation]
-    return [cloud, filter_plot(found), profile_plot(found.profiles, found.hats), *bars]
+    filters = [quadrants_plot(found), filter_plot(found)] if uses("EGF") else []
+    return filters + ([profile_plot(found.profiles, found.hats)] if fits_hats else [])
 
 
 _PANELS: dict[str, Callable[..., list[Plot]]] = {
     "evidence": _evidence_panels,
     "stripes": _stripe_panels,
+    "flow": _flow_panels,
 }
 
 
 def picture(model: Model, subject: Subject) -> bytes:
-    """Return the verdict, its first reason and the plots as one PNG."""
+    """Return the verdict, the first reason for it and each candidate, and the plots as a PNG."""
     answer = subject.explanation
     heading = subject.heading() + (f"  ·  {answer.shot}" if answer.shot else "")
-    lines = [*(answer.reasons[:1] or [answer.message]), provenance(model)]
-    return sheet(heading, lines, plots_of(model, subject))
+    marks, rest = listed(subject.marks, *_MOST_LINES)
+    lines = [
+        *(answer.reasons[:1] or [answer.message]),
+        *(f"Warning: {warning}" for warning in answer.warnings),
+        NO_CANDIDATE if subject.lacks_candidates else "",
+        *(" ".join([f"{mark.heading()}.", *mark.weighed.reasons[:1]]) for mark in marks),
+        rest,
+        provenance(model),
+    ]
+    return sheet(heading, [*filter(None, lines)], plots_of(model, subject))
+
+
+def remembered_picture(answer: Prediction, image: Array | None, note: str) -> bytes:
+    """Return a logged answer and its stored image, for which no model is needed."""
+    plots = [] if image is None else [_stored_plot(answer, image)]
+    heading = f"{answer.shot or answer.id}, as {answer.model}:{answer.version} answered it"
+    return sheet(heading, [summary_of(answer), note], plots)
+
+
+def _stored_plot(answer: Prediction, image: Array) -> Plot:
+    if is_of_cloud(answer):
+        return candidates_plot(image, [], None)
+    return image_plot(image, answer.shape)
+
+
+def is_of_cloud(answer: Prediction) -> bool:
+    """Tell without the model. Only clouds have their excitations counted."""
+    return answer.count > 0 or answer.status is Status.NO_EXCITATION

@@ -28,10 +28,14 @@ def image_colours(image: Array) -> Array:
 
 def thumbnail(image: Array, recipe: Recipe) -> bytes:
     """Return a PNG of a reading's image, with its top up. A cloud's top is its higher rows."""
+    return as_png(image, recipe.reads_clouds)
+
+
+def as_png(image: Array, is_cloud: bool) -> bytes:
     from PIL import Image
 
     picture = io.BytesIO()
-    colours = cloud_colours(image)[::-1] if recipe.reads_clouds else image_colours(image)
+    colours = cloud_colours(image)[::-1] if is_cloud else image_colours(image)
     Image.fromarray(colours).save(picture, "png", compress_level=1)
     return picture.getvalue()
 

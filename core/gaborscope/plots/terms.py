@@ -8,7 +8,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.features.declaration import Feature
-from gaborscope.model.answers import ClassExplanation
+from gaborscope.model.answers import ClassExplanation, WeighedCandidate
 from gaborscope.model.terms import NamedTerm, by_importance
 from gaborscope.plots.canvas import BLUE, GREY, INK, ORANGE, Plot, shortened, spoken
 
@@ -20,7 +20,7 @@ _BAR_TEXT: dict[str, Any] = {"va": "center", "size": 8.5, "linespacing": 1.0}
 _HISTOGRAM_BINS, _HISTOGRAM_HEIGHT = 40, 0.17
 
 
-def contributions_plot(label: str, explanation: ClassExplanation) -> Plot:
+def contributions_plot(label: str, explanation: ClassExplanation | WeighedCandidate) -> Plot:
     """The strongest terms as bars. With the two figures below them, they sum to the logit."""
     ranked = sorted(explanation.contributions, key=lambda part: -abs(part.contribution))
     strongest, rest = ranked[: _MOST_BARS - 2], ranked[_MOST_BARS - 2 :]

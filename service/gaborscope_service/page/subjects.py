@@ -1,19 +1,27 @@
 """From an upload or a logged shot to something to draw. Drawing a shot never logs it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from fastapi import Request
 
-from gaborscope.arrays import ColourImage
+from gaborscope.arrays import Array, ColourImage
+from gaborscope.errors import NotFoundError
 from gaborscope.features.reading import Reading
 from gaborscope.images.frames import role_of
 from gaborscope.images.shot import FRAME_NAMES, Shot
+from gaborscope.model.answers import Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
 from gaborscope.plots.picture import Subject
 from gaborscope_service.answering import Service, service_of
+from gaborscope_service.drawing import Drawing, draw, draw_without_model
+from gaborscope_service.log.shots import LoggedShot
 from gaborscope_service.uploads import ExcitationQuery, Upload
+
+_GONE = "That version has been deleted, so its reasons cannot be shown."
 
 
 def frame_order(file_names: list[str]) -> list[int]:
@@ -40,14 +48,40 @@ async def uploaded_subject(request: Request, query: ExcitationQuery) -> tuple[Mo
     return await service.with_shot(upload, measure, request)
 
 
-def logged_subject(service: Service, shot_id: str, excitation: int) -> tuple[Model, Subject]:
-    """Measure the stored image again, with the version that answered the shot."""
-    logged = service.log.shot(shot_id)
-    model, name = service.store.get(f"{logged.model}:{logged.version}"), logged.shot or logged.id
+async def draw_logged(
+    request: Request,
+    shot_id: str,
+    excitation: int,
+    explained: Callable[[Model, Subject], Drawing],
+    remembered: Callable[[Prediction, Array | None, str], Drawing],
+) -> Drawing:
+    """Draw a logged shot as `explained`, or as `remembered` if its version is gone."""
+    service = service_of(request)
+    logged = await service.in_thread(lambda: service.log.shot(shot_id))
+    if model := await service.in_thread(lambda: model_of(service, logged)):
+        subject = await service.in_thread(lambda: _subject(service, model, logged, excitation))
+        return await draw(request, explained, model, subject)
+    image = (
+        await service.in_thread(lambda: service.log.image(shot_id)) if logged.has_image else None
+    )
+    return await draw_without_model(request, partial(remembered, logged, image, _GONE))
+
+
+def model_of(service: Service, logged: LoggedShot) -> Model | None:
+    """Return the version that answered a shot, unless it has been deleted."""
+    try:
+        return service.store.get(f"{logged.model}:{logged.version}")
+    except NotFoundError:
+        return None
+
+
+def _subject(service: Service, model: Model, logged: LoggedShot, excitation: int) -> Subject:
+    """Measure the stored image again."""
+    name = logged.shot or logged.id
     if not logged.has_image:
         reading = Reading(logged.shape, logged.status, logged.message)
-        return model, Subject.unmeasured(model, reading, name)
-    image = service.log.image(shot_id)
+        return Subject.unmeasured(model, reading, name)
+    image = service.log.image(logged.id)
     shot = Shot.of(image.view(ColourImage) if image.ndim == 3 else image, angle=0.0)
     subject = Subject.of(model, shot, name, excitation)
     answer = subject.explanation
@@ -63,4 +97,4 @@ def logged_subject(service: Service, shot_id: str, excitation: int) -> tuple[Mod
             f"When it arrived, the answer was {then or logged.status}. "
             "Measured again from the stored image, it differs."
         )
-    return model, subject
+    return subject

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from gaborscope.model.answers import Explanation
-from gaborscope.plots.picture import picture
-from gaborscope_service.answering import RunningService, service_of
+from gaborscope.plots.picture import picture, remembered_picture
+from gaborscope_service.answering import service_of
 from gaborscope_service.drawing import draw, drawing_lifespan
-from gaborscope_service.page.subjects import logged_subject, uploaded_subject
+from gaborscope_service.page.subjects import draw_logged, uploaded_subject
 from gaborscope_service.shot_route import ShotRoute
 from gaborscope_service.uploads import UPLOAD_SCHEMA, ExcitationQuery
 
@@ -34,9 +34,7 @@ async def explain(request: Request, query: Annotated[ExplainQuery, Query()]) -> 
 
 
 @router.get("/shots/{id}/picture", response_class=Response, responses=_PNG)
-async def logged_picture(
-    service: RunningService, request: Request, id: str, excitation: int = 0
-) -> Response:
+async def logged_picture(request: Request, id: str, excitation: int = 0) -> Response:
     """Draw a logged shot from its stored image, with the version that answered it."""
-    model, subject = await service.in_thread(lambda: logged_subject(service, id, excitation))
-    return Response(await draw(request, picture, model, subject), media_type="image/png")
+    drawn = await draw_logged(request, id, excitation, picture, remembered_picture)
+    return Response(drawn, media_type="image/png")

@@ -10,13 +10,13 @@ from pydantic import BaseModel, Field
 from gaborscope.errors import GaborscopeError, NotFoundError
 from gaborscope.features.reading import Reading
 from gaborscope.plots import documents
-from gaborscope.plots.picture import Subject
-from gaborscope.plots.pixels import thumbnail
+from gaborscope.plots.picture import Subject, is_of_cloud
+from gaborscope.plots.pixels import as_png
 from gaborscope.samples import SAMPLES
 from gaborscope_service import page
 from gaborscope_service.answering import RunningService, service_of
 from gaborscope_service.drawing import draw
-from gaborscope_service.page.subjects import frame_order, logged_subject, uploaded_subject
+from gaborscope_service.page.subjects import draw_logged, frame_order, model_of, uploaded_subject
 from gaborscope_service.uploads import ExcitationQuery
 
 router = APIRouter(include_in_schema=False)
@@ -36,7 +36,7 @@ _HEADERS = {
 
 
 class PlotQuery(BaseModel):
-    label: str
+    label: str = ""
     term: str = ""
     values: list[Annotated[float, Field(ge=-1e100, le=1e100)]] = Field([], max_length=2)
 
@@ -76,18 +76,16 @@ async def view_upload(request: Request, query: Annotated[ExcitationQuery, Query(
 
 
 @router.get("/view/shots/{id}")
-async def view_shot(
-    service: RunningService, request: Request, id: str, excitation: int = 0
-) -> Response:
-    model, subject = await service.in_thread(lambda: logged_subject(service, id, excitation))
-    return _html(await draw(request, documents.explanation_fragment, model, subject))
+async def view_shot(request: Request, id: str, excitation: int = 0) -> Response:
+    fragments = documents.explanation_fragment, documents.remembered_fragment
+    return _html(await draw_logged(request, id, excitation, *fragments))
 
 
 @router.get("/view/shots/{id}/thumbnail")
 def view_thumbnail(service: RunningService, id: str) -> Response:
-    logged = service.log.shot(id)
-    recipe = service.store.get(f"{logged.model}:{logged.version}").recipe
-    return Response(thumbnail(service.log.image(id), recipe), media_type="image/png")
+    model = model_of(service, logged := service.log.shot(id))
+    is_cloud = model.recipe.reads_clouds if model else is_of_cloud(logged)
+    return Response(as_png(service.log.image(id), is_cloud), media_type="image/png")
 
 
 @router.get("/view/models/{reference}")

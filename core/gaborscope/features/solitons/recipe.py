@@ -82,6 +82,8 @@ class SolitonRecipe(BaseRecipe):
 class PhysicsRecipe(SolitonRecipe):
     """For classes that say what the phase holds. A vortex has a core, and a sense of flow."""
 
+    drawn_as: ClassVar[str] = "flow"
+
     kind: Literal["physics"] = "physics"  # type: ignore[assignment]
 
     def described(self, excitation: Excitation, label: str) -> dict[str, Any]:

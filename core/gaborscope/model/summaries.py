@@ -1,0 +1,22 @@
+"""An answer in one line, for the commands and the pictures."""
+
+from gaborscope.model.answers import ClassifiedExcitation, Prediction
+from gaborscope.model.reasons import percent
+
+
+def summary_of(answer: Prediction) -> str:
+    found = [*map(_described, answer.excitations)]
+    if answer.label and not found:
+        found = [f"{answer.label} ({percent(answer.probabilities[answer.label])})"]
+    return "; ".join(found) or f"{answer.status}. {answer.message}"
+
+
+def class_of(found: ClassifiedExcitation) -> str:
+    return f"{found.variant} {found.label}".strip()
+
+
+def _described(found: ClassifiedExcitation) -> str:
+    # The first release logged no confidence.
+    real = f", confidence {percent(found.confidence)}" if found.confidence else ""
+    place = f"x {found.x:.1f}, y {found.y:.1f}"
+    return f"{class_of(found)} ({percent(found.probability)}{real}) at {place}"

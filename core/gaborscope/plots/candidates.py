@@ -1,0 +1,171 @@
+"""A cloud's candidates as a reader meets them: named, listed, and marked on the cloud."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gaborscope.arrays import Floats, Plane
+from gaborscope.features.reading import Reading
+from gaborscope.model.answers import ClassifiedExcitation, Explanation, WeighedCandidate
+from gaborscope.model.reasons import percent
+from gaborscope.model.summaries import class_of
+from gaborscope.plots.canvas import BLUE, GREY, HEIGHT, INK, WIDTH, Plot
+from gaborscope.plots.pixels import cloud_colours
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Pale enough to show on every colour of a cloud but its densest.
+MARK = "#6ff0ff"
+# In inches: a label's width, and the room that a row of labels takes with its lines.
+_LABEL, _LABEL_ROW = 0.44, 0.52
+_MARGINS: dict[str, Any] = {"left": 0.55, "right": 0.15, "bottom": 0.05}
+# A cloud longer than this over its thickness gets a row to itself.
+_LONG = 1.8
+# In inches: the size that such a cloud is given, and the room for the title.
+_LENGTH, _THICKNESS, _TITLE = 11.0, 2.6, 0.4
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The reading's candidate `index`, at its place in the reading's image.
+
+    Those taken are numbered as the excitations are. The others are lettered, the likeliest first.
+    """
+
+    index: int
+    name: str
+    column: float
+    row: float
+    width: float
+    weighed: WeighedCandidate
+    excitation: ClassifiedExcitation | None
+
+    @property
+    def title(self) -> str:
+        return f"{'excitation' if self.weighed.taken else 'candidate'} {self.name}"
+
+    @property
+    def verdict(self) -> str:
+        taken = "taken" if self.weighed.taken else "not taken"
+        return f"{taken}, confidence {percent(self.weighed.confidence)}"
+
+    def heading(self) -> str:
+        found = self.excitation
+        of_class = f"; {class_of(found)} ({percent(found.probability)})" if found else ""
+        return f"{self.title.capitalize()}: {self.verdict}{of_class}"
+
+
+def marks_of(reading: Reading, answer: Explanation) -> list[Mark]:
+    """Return those taken from left to right, then the others."""
+    weighed, taken = answer.candidates, reading.candidates.taken
+    others = sorted(set(range(len(weighed))) - {*taken}, key=lambda index: -weighed[index].logit)
+    names = [*map(str, range(1, len(taken) + 1)), *map(_letters, range(len(others)))]
+    found = dict(zip(taken, answer.excitations, strict=False))
+    return [
+        Mark(i, name, *reading.candidates.places[i, :3].tolist(), weighed[i], found.get(i))  # type: ignore[call-arg]
+        for i, name in zip(taken + others, names, strict=True)
+    ]
+
+
+def listed(marks: Sequence[Mark], most_taken: int, most_others: int) -> tuple[list[Mark], str]:
+    """Return the first so many of each kind, and a sentence on the rest if there are any."""
+    taken, others = _by_verdict(marks)
+    rest = [
+        f"{len(cut)} more {'was' if len(cut) == 1 else 'were'} {verdict}."
+        for cut, verdict in ((taken[most_taken:], "taken"), (others[most_others:], "not taken"))
+        if cut
+    ]
+    return taken[:most_taken] + others[:most_others], " ".join(rest)
+
+
+def candidates_plot(
+    image: Plane,
+    marks: Sequence[Mark],
+    chosen: Mark | None,
+    overlay: Callable[["Axes"], None] = lambda axes: None,
+) -> Plot:
+    """The cloud in its true proportions. Labels stand off it, so that none hides a dip.
+
+    Those taken are labelled above it and the others below. `overlay` draws in the image's pixels.
+    """
+    (rows, columns), sides = image.shape, _by_verdict(marks)
+    margins = _MARGINS["left"] + _MARGINS["right"]
+    wide = columns > _LONG * rows or _LABEL * max(map(len, sides)) > WIDTH - margins
+    above, below = (_LABEL_ROW if side else 0.08 for side in sides)
+    height = min(_LENGTH * rows / columns, _THICKNESS) + above + below + _TITLE if wide else HEIGHT
+
+    def draw(axes: "Axes") -> None:
+        # These axes are in inches, and the cloud has its own within them.
+        across, up = axes.bbox.size / axes.figure.dpi
+        axes.set(xlim=(0, across), ylim=(0, up))
+        axes.set_axis_off()
+        scale = min(across / columns, (up - above - below) / rows)
+        left, low = (across - scale * columns) / 2, (up - above + below - scale * rows) / 2
+        bounds = (left, low, scale * columns, scale * rows)
+        cloud = axes.inset_axes(bounds, transform=axes.transData, ylabel="row (px)")
+        show_cloud(cloud, image)
+        cloud.set_xticks([])
+        cross_out(cloud, sides[1])
+        overlay(cloud)
+        for side, edge, outwards in zip(sides, (low + scale * rows, low), (1, -1), strict=True):
+            labelled = sorted(side[: int(across / _LABEL)], key=lambda mark: mark.column)
+            feet = np.array([left + scale * (mark.column + 0.5) for mark in labelled])
+            for mark, foot, x in zip(labelled, feet, _spread(feet, across), strict=True):
+                _label(axes, mark, mark is chosen, (foot, edge), (x, edge + 0.2 * outwards))
+
+    title = "The cloud, and each candidate's confidence" if marks else "The cloud"
+    return Plot(title, draw, wide=wide, height=height, **_MARGINS)
+
+
+def show_cloud(axes: "Axes", image: Plane) -> None:
+    """Row 0 is at the bottom, because top means the higher rows."""
+    axes.imshow(cloud_colours(image), origin="lower", interpolation="none")
+    axes.locator_params(nbins=4, integer=True)
+    axes.set_autoscale_on(False)
+
+
+def cross_out(axes: "Axes", marks: Sequence[Mark]) -> None:
+    """Put a small cross on the deepest point of each. One call draws hundreds."""
+    columns, rows = [mark.column for mark in marks], [mark.row for mark in marks]
+    axes.plot(columns, rows, "x", ms=4, mew=0.9, color=MARK)
+
+
+def _label(
+    axes: "Axes", mark: Mark, is_chosen: bool, foot: tuple[float, float], head: tuple[float, float]
+) -> None:
+    taken, confidence = mark.weighed.taken, percent(mark.weighed.confidence)
+    colour = BLUE if taken else GREY
+    axes.plot(*zip(foot, head, strict=True), color=colour, lw=1.8 if is_chosen else 0.9)
+    axes.text(
+        *head,
+        f"{confidence}\n{mark.name}" if taken else f"{mark.name}\n{confidence}",
+        color=BLUE if taken else INK,
+        weight="bold" if is_chosen else "normal",
+        size=8.5,
+        ha="center",
+        va="bottom" if taken else "top",
+        linespacing=1.05,
+    )
+
+
+def _spread(places: Floats, room: float) -> Floats:
+    """Move labels apart, as little as will keep them off each other and within the room."""
+    steps = _LABEL * np.arange(len(places))
+    packed = places - steps
+    middle = (np.maximum.accumulate(packed) + np.minimum.accumulate(packed[::-1])[::-1]) / 2
+    spread: Floats = middle.clip(_LABEL / 2, room + _LABEL / 2 - _LABEL * len(places)) + steps
+    return spread
+
+
+def _by_verdict(marks: Sequence[Mark]) -> tuple[list[Mark], list[Mark]]:
+    return [m for m in marks if m.weighed.taken], [m for m in marks if not m.weighed.taken]
+
+
+def _letters(place: int) -> str:
+    """Return a to z, then aa, ab and so on."""
+    ahead, last = divmod(place, len(_LETTERS))
+    return (_letters(ahead - 1) if ahead else "") + _LETTERS[last]
