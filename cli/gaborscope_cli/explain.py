@@ -73,10 +73,8 @@ def _paragraphs(model: "Model", subject: "Subject") -> Iterator[str]:
         weighed = mark.weighed
         assert model.detector
         deciding = model.detector.deciding_terms(subject.reading.candidates, mark.index)
-        # With several, the strongest reason of each is enough to read.
-        reasons = weighed.reasons if mark is subject.chosen else weighed.reasons[:1]
         place = f"x {weighed.x:.1f}, y {weighed.y:.1f}"
-        yield _weighed(f"{mark.heading()}, at {place}", reasons, deciding)
+        yield _weighed(f"{mark.heading()}, at {place}", subject.grounds(mark), deciding)
     if rest:
         yield f"{rest} --json has them all."
 

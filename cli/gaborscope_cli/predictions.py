@@ -12,13 +12,25 @@ from gaborscope.images.reading import read_image, stack_frames
 from gaborscope.images.shot import Shot, is_stack
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
 from gaborscope.model.model import Model
-from gaborscope.model.summaries import summary_of
+from gaborscope.model.summaries import rows_of, summary_of
 from gaborscope.settings import Settings
 from gaborscope.spreadsheet import write_csv
 from gaborscope_training.progress import tracked
 
 _OF_THE_SHOT = ("shot", "model", "version", "status", "count")
-_OF_AN_EXCITATION = tuple(ClassifiedExcitation.model_fields)
+_OF_AN_EXCITATION = (
+    "label",
+    "variant",
+    "probability",
+    "x",
+    "y",
+    "position",
+    "width",
+    "depth",
+    "quality",
+)
+# Newer fields come last, so that a program that counts columns keeps working.
+_ADDED = tuple(name for name in ClassifiedExcitation.model_fields if name not in _OF_AN_EXCITATION)
 
 
 def of_files(
@@ -83,16 +95,17 @@ def _is_table(path: Path) -> bool:
 
 
 def write_table(path: Path, answers: list[Prediction], model: Model) -> None:
-    header = [*_OF_THE_SHOT, *_OF_AN_EXCITATION, *(f"p_{n}" for n in model.tables.names), "message"]
+    classes = (f"p_{name}" for name in model.tables.names)
+    header = [*_OF_THE_SHOT, *_OF_AN_EXCITATION, *classes, "message", *_ADDED]
     write_csv(path, [header, *(row for answer in answers for row in _rows(answer))])
 
 
 def _rows(answer: Prediction) -> Iterator[list[object]]:
-    whole_image = {"label": answer.label, "probability": answer.probabilities.get(answer.label, "")}
-    for found in [dict(one) for one in answer.excitations] or [whole_image]:
+    for found in rows_of(answer):
         yield [
             *(getattr(answer, field) for field in _OF_THE_SHOT),
-            *(found.get(field, "") for field in _OF_AN_EXCITATION),
+            *(found[field] for field in _OF_AN_EXCITATION),
             *answer.probabilities.values(),
             " ".join([answer.message, *answer.warnings]).strip(),
+            *(found[field] for field in _ADDED),
         ]

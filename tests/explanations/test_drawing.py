@@ -113,10 +113,16 @@ def test_the_command_prints_reasons_or_json_and_writes_a_page(tmp_path):
         CliRunner().invoke(app, ["explain", shot, "--json"]).stdout
     )
     text = " ".join(CliRunner().invoke(app, ["explain", shot, "--html", str(page)]).stdout.split())
+    (taken,) = (one for one in answer.candidates if one.taken)
     html = page.read_text("utf-8")
     assert_stands_alone(html)
-    assert len(texts_of_plots(html)) == 4 + len(answer.deciding_terms)
-    for sentence in (*answer.reasons, answer.what_would_change.sentence, "simulated shots"):
+    assert len(texts_of_plots(html)) == 6 + len(answer.deciding_terms) + len(taken.reasons)
+    for sentence in (
+        *answer.reasons,
+        *taken.reasons,
+        answer.what_would_change.sentence,
+        "simulated shots",
+    ):
         assert sentence in text
         assert escape(sentence).replace("&#x27;", "&#39;") in html
 

@@ -1,4 +1,5 @@
 import io
+import shutil
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from fastapi.testclient import TestClient
 from PIL import Image
 
 from gaborscope import load_model
+from gaborscope.model.store import Store
 from gaborscope.samples import SAMPLES
 from gaborscope_service.app import create_app
 from gaborscope_service.page.subjects import frame_order
@@ -73,8 +75,20 @@ def test_a_logged_shot_is_drawn_with_the_cameras_angle(client):
     assert "43°" in html and f"{reply['excitations'][0]['position']:+.1f} px" in html
 
 
+def test_a_shot_whose_version_was_deleted_is_shown_as_it_was_logged(client):
+    home = client.app.state.service.settings.home
+    Store(home).add("gone", load_model().artifact)
+    reply = client.post("/predict?model=gone", content=PARTIAL).json()
+    thumbnail = client.get(f"/view/shots/{reply['id']}/thumbnail").content
+    shutil.rmtree(home / "models" / "gone")
+    assert client.get(f"/view/shots/{reply['id']}/thumbnail").content == thumbnail
+    html = client.get(f"/view/shots/{reply['id']}").text
+    assert reply["label"] in html and "deleted" in html and "data:image/png" in html
+    assert client.get(f"/shots/{reply['id']}/picture").content.startswith(b"\x89PNG")
+
+
 def test_the_global_explanation_is_enough_to_score_a_shot(client):
-    overview = client.get("/models/solitons:1").json()
+    overview = client.get("/models/solitons").json()
     reply = client.post("/explain", content=PARTIAL).json()
     assert overview["card"] == load_model().card.model_dump()
 

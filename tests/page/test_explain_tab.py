@@ -80,6 +80,13 @@ def test_each_of_several_excitations_can_be_chosen(page):
     assert page.locator(".facts").inner_text() != first
 
 
+def test_a_candidates_reason_opens_to_the_detectors_term(page):
+    upload(page, {"run7.npy": PARTIAL})
+    expect(page.locator(".candidate.taken > summary")).to_contain_text("taken, confidence")
+    page.locator(".ground summary").first.click()
+    expect_drawn(page.locator(".ground .plot").first)
+
+
 def test_markup_in_a_file_name_or_a_class_name_shows_as_text(page, markup):
     page.select_option("#chosen-model", "marked")
     expect(page.locator("#simulated")).to_be_hidden()

@@ -4,6 +4,7 @@ One bin holds too few rows to go by, so its neighbours are added until there are
 """
 
 from bisect import bisect_left, bisect_right
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,11 +36,14 @@ class Precedents:
         self.overall_share = self._hits[-1][-1] / self._counts[-1][-1]
         self._enough = max(_ENOUGH_ROWS, _ENOUGH_SHARE * self._counts[-1][-1])
         self._radii = range(int(_FURTHEST * max(self._rows, self._columns)))
+        self._around_bin = cache(self._widened)
 
     def around(self, values: list[float]) -> Precedent:
         axes = zip(self._edges, values, strict=True)
         row, column, *_ = [bisect_right(e, value, 1, len(e) - 1) - 1 for e, value in axes] + [0]
+        return self._around_bin(row, column)
 
+    def _widened(self, row: int, column: int) -> Precedent:
         def block(radius: int) -> tuple[int, int, int, int]:
             return (
                 row - radius if row > radius else 0,

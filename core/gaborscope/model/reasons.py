@@ -46,7 +46,7 @@ class Reasons:
             spans = zip(values, precedent.ranges, strict=True)
             is_within = all(low <= value < high for value, (low, high) in spans)
             if not is_within:
-                seen = f"{seen}, which is beyond all the training {self._noun}"
+                seen = f"{seen} (a value beyond all the training {self._noun})"
             sentences.append(f"{seen}. {self._count(term, precedent, is_within, contribution > 0)}")
         return sentences
 

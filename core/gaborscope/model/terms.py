@@ -46,10 +46,11 @@ def named_terms(
 def contributions_of(
     terms: list[NamedTerm], row: list[float], scores: Floats
 ) -> list[Contribution]:
-    value_at = row.__getitem__
+    # A reply has hundreds, and spelling out both cases is quicker than a loop over the columns.
     return [
-        Contribution(term.name, [*map(value_at, term.table.columns)], score)
+        Contribution(term.name, [row[c[0]], row[c[1]]] if len(c) > 1 else [row[c[0]]], score)
         for term, score in zip(terms, scores.tolist(), strict=True)
+        if (c := term.table.columns)
     ]
 
 

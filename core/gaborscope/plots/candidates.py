@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 # Pale enough to show on every colour of a cloud but its densest.
 MARK = "#6ff0ff"
 # In inches: a label's width, and the room that a row of labels takes with its lines.
-_LABEL, _LABEL_ROW = 0.44, 0.52
+_LABEL, _LABEL_ROW = 0.46, 0.52
 _MARGINS: dict[str, Any] = {"left": 0.55, "right": 0.15, "bottom": 0.05}
 # A cloud longer than this over its thickness gets a row to itself.
 _LONG = 1.8
 # In inches: the size that such a cloud is given, and the room for the title.
 _LENGTH, _THICKNESS, _TITLE = 11.0, 2.6, 0.4
+# Of those not taken, so many get a label. The rest are less likely still, and get only a cross.
+_MOST_OTHERS = 8
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -74,9 +76,10 @@ def marks_of(reading: Reading, answer: Explanation) -> list[Mark]:
 def listed(marks: Sequence[Mark], most_taken: int, most_others: int) -> tuple[list[Mark], str]:
     """Return the first so many of each kind, and a sentence on the rest if there are any."""
     taken, others = _by_verdict(marks)
+    verdicts = "taken", "not taken, and less likely still"
     rest = [
         f"{len(cut)} more {'was' if len(cut) == 1 else 'were'} {verdict}."
-        for cut, verdict in ((taken[most_taken:], "taken"), (others[most_others:], "not taken"))
+        for cut, verdict in zip((taken[most_taken:], others[most_others:]), verdicts, strict=True)
         if cut
     ]
     return taken[:most_taken] + others[:most_others], " ".join(rest)
@@ -92,7 +95,8 @@ def candidates_plot(
 
     Those taken are labelled above it and the others below. `overlay` draws in the image's pixels.
     """
-    (rows, columns), sides = image.shape, _by_verdict(marks)
+    (rows, columns), (taken, others) = image.shape, _by_verdict(marks)
+    sides = taken, others[:_MOST_OTHERS]
     margins = _MARGINS["left"] + _MARGINS["right"]
     wide = columns > _LONG * rows or _LABEL * max(map(len, sides)) > WIDTH - margins
     above, below = (_LABEL_ROW if side else 0.08 for side in sides)
@@ -109,7 +113,8 @@ def candidates_plot(
         cloud = axes.inset_axes(bounds, transform=axes.transData, ylabel="row (px)")
         show_cloud(cloud, image)
         cloud.set_xticks([])
-        cross_out(cloud, sides[1])
+        cross_out(cloud, others)
+        cloud.plot([mark.column for mark in taken], [0.96 * rows] * len(taken), "v", ms=4, c=MARK)
         overlay(cloud)
         for side, edge, outwards in zip(sides, (low + scale * rows, low), (1, -1), strict=True):
             labelled = sorted(side[: int(across / _LABEL)], key=lambda mark: mark.column)
@@ -139,7 +144,8 @@ def _label(
 ) -> None:
     taken, confidence = mark.weighed.taken, percent(mark.weighed.confidence)
     colour = BLUE if taken else GREY
-    axes.plot(*zip(foot, head, strict=True), color=colour, lw=1.8 if is_chosen else 0.9)
+    knee = foot[0], (3 * foot[1] + head[1]) / 4
+    axes.plot(*zip(foot, knee, head, strict=True), color=colour, lw=1.8 if is_chosen else 0.9)
     axes.text(
         *head,
         f"{confidence}\n{mark.name}" if taken else f"{mark.name}\n{confidence}",

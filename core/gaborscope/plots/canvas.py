@@ -19,6 +19,8 @@ WIDTH, HEIGHT = 4.4, 3.3
 
 _RIGHT, _TOP, _BOTTOM = 0.15, 0.34, 0.52
 _TITLE_LETTERS_AN_INCH = 11.8
+# In inches, from one line of text to the next.
+_LINE = 0.175
 _DARK_MODE = (
     f"<style>svg{{color:{INK}}}@media(prefers-color-scheme:dark){{svg{{color:#dde4ec}}}}</style>"
 )
@@ -101,20 +103,31 @@ class Plot:
         self.draw(axes)
 
 
-def sheet(heading: str, lines: Sequence[str], plots: Sequence[Plot]) -> bytes:
-    """Return a PNG of the plots in a grid, under a heading and some lines of text."""
+def sheet(
+    heading: str, lines: Sequence[str], plots: Sequence[Plot], notes: Sequence[str] = ()
+) -> bytes:
+    """Return a PNG of the plots in a grid, between a heading with some lines and the notes."""
     narrow = [plot for plot in plots if not plot.wide]
     columns = 3 if len(narrow) in (3, 5, 6) else 2
     rows = [[plot] for plot in plots if plot.wide]
     rows += [narrow[first : first + columns] for first in range(0, len(narrow), columns)]
-    text = [part for line in lines for part in textwrap.wrap(line, 64 * columns) or [""]]
-    y = sum(row[0].height for row in rows)
-    width, height = columns * WIDTH, y + 0.6 + 0.175 * len(text)
+    above, below = (
+        [
+            part
+            for line in text
+            for part in textwrap.wrap(line, 66 * columns, subsequent_indent="    ")
+        ]
+        for text in (lines, notes)
+    )
+    foot = _LINE * (len(below) + 1) if below else 0
+    y = foot + sum(row[0].height for row in rows)
+    width, height = columns * WIDTH, y + 0.6 + _LINE * len(above)
     with _figure(width, height) as figure:
         top: dict[str, Any] = {"x": 0.1 / width, "va": "top"}
         figure.text(y=1 - 0.12 / height, s=shortened(heading, 36 * columns), size=14, **top)
-        for number, part in enumerate(text):
-            figure.text(y=1 - (0.45 + 0.175 * number) / height, s=part, **top)
+        for start, text in (height - 0.45, above), (foot - _LINE / 2, below):
+            for number, part in enumerate(text):
+                figure.text(y=(start - _LINE * number) / height, s=part, **top)
         for row in rows:
             y -= row[0].height
             for column, plot in enumerate(row):

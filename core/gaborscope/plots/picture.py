@@ -74,6 +74,10 @@ class Subject:
         place = self.excitation if self.reading.candidates.taken else 0
         return self.marks[place] if self.marks else None
 
+    def grounds(self, mark: Mark) -> list[str]:
+        """Return the chosen candidate's reasons. Of any other, the first is enough to read."""
+        return mark.weighed.reasons[: None if mark is self.chosen else 1]
+
     @property
     def lacks_candidates(self) -> bool:
         return self.explanation.status is Status.NO_EXCITATION and not self.marks
@@ -186,12 +190,16 @@ def picture(model: Model, subject: Subject) -> bytes:
     lines = [
         *(answer.reasons[:1] or [answer.message]),
         *(f"Warning: {warning}" for warning in answer.warnings),
-        NO_CANDIDATE if subject.lacks_candidates else "",
-        *(" ".join([f"{mark.heading()}.", *mark.weighed.reasons[:1]]) for mark in marks),
-        rest,
-        provenance(model),
+        *([NO_CANDIDATE] if subject.lacks_candidates else []),
     ]
-    return sheet(heading, [*filter(None, lines)], plots_of(model, subject))
+    notes = []
+    for mark in marks:
+        reasons = subject.grounds(mark)
+        notes += [
+            " ".join([f"{mark.heading()}.", *reasons[:1]]),
+            *(f"    {r}" for r in reasons[1:]),
+        ]
+    return sheet(heading, lines, plots_of(model, subject), [*notes, rest, provenance(model)])
 
 
 def remembered_picture(answer: Prediction, image: Array | None, note: str) -> bytes:

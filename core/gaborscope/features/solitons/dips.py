@@ -26,7 +26,7 @@ from gaborscope.features.solitons.bands import (
 )
 from gaborscope.features.solitons.crop import Crop
 from gaborscope.features.solitons.crossing import core, crossing, raggedness, section_at
-from gaborscope.features.solitons.dip_features import DIP_FEATURES
+from gaborscope.features.solitons.dip_features import ALONE, DIP_FEATURES
 from gaborscope.features.solitons.proposals import (
     COLUMN,
     SCALE,
@@ -48,8 +48,6 @@ _LEAST_CONTRAST, _LEAST_OVER_TEXTURE = 0.07, 1.6
 _RIPPLE_REACH = 5.0
 # The least noise in optical depth that a picture is taken to have, since a drawn one has none.
 _QUIETEST = 1e-3
-# Stands for a ratio to a neighbour that is not there.
-_ALONE = 30.0
 
 
 def find_dips(upright: Crop) -> tuple[Floats, Floats]:
@@ -194,12 +192,12 @@ def _neighbours(bands: Bands, responses: Plane, peaks: Floats, index: int) -> tu
             if felt > ripple:
                 ripple, neighbour = felt, other
     if ripple == 0:
-        return _ALONE, _ALONE, 1.0, 0.0, 0.0, 1.0, 0.0
+        return ALONE, ALONE, 1.0, 0.0, 0.0, 1.0, 0.0
     alike = responses[int(own[SCALE])]
     echo = depth_of(alike, _within(bands, 2 * neighbour[X] - own[X]))
     return (
-        min(1 / ripple, _ALONE),
-        min(abs(neighbour[X] - own[X]) / neighbour[WIDTH], _ALONE),
+        min(1 / ripple, ALONE),
+        min(abs(neighbour[X] - own[X]) / neighbour[WIDTH], ALONE),
         own[WIDTH] / neighbour[WIDTH],
         _depth(bands, responses, neighbour)[1],
         echo / depth_of(alike, int(own[COLUMN])),
