@@ -58,6 +58,7 @@ def test_the_report_shows_scores_mistakes_and_each_classs_terms(trained):
         assert any(f"What matters for {name}" in plot for plot in plots)
         assert any(f"Two features together → {name}" in plot for plot in plots)
         assert sum(f"→ {name}" in plot for plot in plots) == 5
+    assert any("What matters for real" in plot for plot in plots)
     assert "<b>$part$" not in html and "&lt;b&gt;$part$" in html
 
 

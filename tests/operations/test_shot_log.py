@@ -125,6 +125,7 @@ def test_csv_holds_every_page_and_no_formula(client, home):
     rows = list(csv.DictReader(io.StringIO(client.get("/shots?format=csv").text)))
     assert len({row["id"] for row in rows}) == 451
     assert (rows[0]["shot"], rows[0]["excitation"]) == ("'=1+1", "longitudinal")
+    assert 0.5 < float(rows[0]["confidence"]) <= 1
 
 
 def test_a_label_is_checked_and_can_be_taken_back(client, shots):

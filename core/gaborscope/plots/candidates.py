@@ -104,7 +104,7 @@ def candidates_plot(
 
     def draw(axes: "Axes") -> None:
         # These axes are in inches, and the cloud has its own within them.
-        across, up = axes.bbox.size / axes.figure.dpi
+        across, up = axes.bbox.width / axes.figure.dpi, axes.bbox.height / axes.figure.dpi
         axes.set(xlim=(0, across), ylim=(0, up))
         axes.set_axis_off()
         scale = min(across / columns, (up - above - below) / rows)

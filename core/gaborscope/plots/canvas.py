@@ -115,7 +115,7 @@ def sheet(
         [
             part
             for line in text
-            for part in textwrap.wrap(line, 66 * columns, subsequent_indent="    ")
+            for part in textwrap.wrap(line, 64 * columns, subsequent_indent="    ")
         ]
         for text in (lines, notes)
     )

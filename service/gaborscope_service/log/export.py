@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from gaborscope.model.summaries import rows_of
 from gaborscope.spreadsheet import csv_lines
 from gaborscope_service.log.shots import LoggedShot
 
 _OF_SHOT = ("id", "time", "shot", "model", "version", "status", "label", "correction", "count")
-_OF_EXCITATION = ("variant", "x", "y", "position", "width", "depth", "quality")
-_HEADER = (*_OF_SHOT, "excitation", "probability", *_OF_EXCITATION, "excitation_correction")
+_OF_EXCITATION = ("probability", "variant", "x", "y", "position", "width", "depth", "quality")
+_HEADER = (*_OF_SHOT, "excitation", *_OF_EXCITATION, "excitation_correction", "confidence")
 
 
 def csv_chunks(pages: Iterable[list[LoggedShot]]) -> Iterator[str]:
@@ -19,8 +20,7 @@ def csv_chunks(pages: Iterable[list[LoggedShot]]) -> Iterator[str]:
 
 def _rows(shot: LoggedShot) -> Iterator[list[object]]:
     start = [getattr(shot, name) for name in _OF_SHOT]
-    for found, correction in zip(shot.excitations, shot.excitation_corrections, strict=True):
-        place = [getattr(found, name) for name in _OF_EXCITATION]
-        yield [*start, found.label, found.probability, *place, correction]
-    if not shot.excitations:
-        yield [*start, "", shot.probabilities.get(shot.label, ""), *[""] * len(_OF_EXCITATION), ""]
+    for found, correction in zip(rows_of(shot), shot.excitation_corrections or [""], strict=True):
+        label = found["label"] if shot.excitations else ""
+        measured = [found[name] for name in _OF_EXCITATION]
+        yield [*start, label, *measured, correction, found["confidence"]]

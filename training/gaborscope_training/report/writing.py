@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaborscope.model.artifact import Artifact
+from gaborscope.model.model import Model
 from gaborscope.model.terms import named_terms
 from gaborscope.plots.canvas import BLUE, GREY, Plot, data_uri
 from gaborscope.plots.documents import render
@@ -24,6 +25,7 @@ def render_report(
         Path(__file__).with_name("report.html"),
         name=name,
         card=artifact.card,
+        model=Model(name, 0, artifact),
         recipe=artifact.recipe,
         classes=named_terms(
             artifact.tables.classes, artifact.recipe.features, artifact.percentiles
