@@ -42,7 +42,7 @@ def evaluate(
     with workers(jobs, scheduler):
         if model:
             stored = load_model(model)
-            table = labelled_table(images, stored.recipe)
+            table = labelled_table(images, stored.recipe, stored.detector)
             evaluation = evaluate_model(table, stored, part, logged_samples)
         else:
             table = labelled_table(images, load_recipe(recipe or "solitons"))

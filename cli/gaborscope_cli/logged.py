@@ -7,11 +7,12 @@ from functools import cache
 
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.recipe import Recipe
+from gaborscope.features.status import Status
 from gaborscope.model.store import Store
 from gaborscope.settings import Settings
-from gaborscope_service.log.labelled import labelled_shots
-from gaborscope_training.datasets.samples import Sample, Spool
-from gaborscope_training.identity.views import at_angle, view_of_logged
+from gaborscope_service.log.labelled import LabelledShot, labelled_shots
+from gaborscope_training.datasets.samples import Mark, Sample, Spool
+from gaborscope_training.identity.views import as_first_logged, view_of_logged
 
 # Each angle costs one more reading of the files, and a lab keeps to one or two.
 _MOST_GIVEN_ANGLES = 2
@@ -29,17 +30,32 @@ def logged_samples(model_name: str = "") -> list[Sample]:
 
     samples, angles = [], {}
     for index, shot in enumerate(labelled_shots(home, model_name)):
-        view = view_of_logged(shot.image, recipe_of(f"{shot.model}:{shot.version}"))
+        recipe = recipe_of(f"{shot.model}:{shot.version}")
+        view = view_of_logged(shot.image, recipe, bool(shot.excitations) or not shot.predicted)
         load = spool.keep(shot.image)
-        samples.append(
-            Sample(f"shot {shot.id}", load, shot.label, angle=0.0, corrected=True, view=view)
-        )
-        if shot.shape != shot.image.shape:
+        sample = Sample(f"shot {shot.id}", load, shot.label, angle=0.0, corrected=True, view=view)
+        samples.append(_marked(sample, shot))
+        if shot.view is None:
             angles[index] = shot.angle
     # The log does not say whether an angle was given, but one that was found seldom recurs.
     commonest = Counter(angles.values()).most_common(_MOST_GIVEN_ANGLES)
     given = {angle for angle, count in commonest if count > 1}
     for index, angle in angles.items():
-        view = at_angle(samples[index].view, angle if angle in given else None)
+        view = as_first_logged(samples[index].view, angle if angle in given else None)
         samples[index] = replace(samples[index], view=view)
     return samples
+
+
+def _marked(sample: Sample, shot: LabelledShot) -> Sample:
+    """Tie each label to the place of its excitation, which another detector can find too."""
+    marks, count = [], len(shot.excitations)
+    for number, (found, label) in enumerate(
+        zip(shot.excitations, shot.excitation_labels, strict=True)
+    ):
+        view = shot.view
+        place = (*view.pixel(found.x, found.y), found.width / view.column_step) if view else None
+        marks += [Mark(label, place, number, count)] if label else []
+    if not shot.label:
+        return sample.marked(marks, is_complete=False)
+    is_placed = marks and shot.view and shot.label != Status.NO_EXCITATION
+    return sample.marked(marks, is_complete=True) if is_placed else sample

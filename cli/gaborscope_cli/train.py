@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _REPORT = "report.html"
 _RECIPE_HELP = f"{RECIPE_HELP} By default that of the version in use, or solitons."
-_BASE_HELP = "Take this model's recipe and corrections, and compare with it. By default, NAME."
+_BASE_HELP = "Take this model's recipe, detector and corrections. By default, NAME."
 
 
 def train(
@@ -40,6 +40,7 @@ def train(
     from gaborscope.model.store import Store, check_name
     from gaborscope.settings import Settings
     from gaborscope_cli.logged import logged_samples
+    from gaborscope_service.log.labelled import logged_versions
     from gaborscope_training import retraining, summary, training
     from gaborscope_training.comparison import compare, comparison_lines
     from gaborscope_training.datasets.opening import open_data
@@ -58,10 +59,14 @@ def train(
     if simulated:
         sources.append(retraining.simulated_shots(simulated, seed, old))
     with workers(jobs, scheduler):
-        artifact, evaluation = training.train(DataSet.joined(sources), chosen, seed)
+        artifact, evaluation = training.train(
+            DataSet.joined(sources), chosen, seed, base=old, logged=logged_samples
+        )
         comparisons = compare(evaluation, old, logged_samples) if old else None
     artifact = retraining.remembering_labels(artifact, old)
     report = render_report(name, artifact, evaluation, evaluation.mistakes())
+    # A version that was deleted before the register was kept is known only to the log.
+    store.register.note(name, logged_versions(Settings().home, name))
     new = store.add(name, artifact, {_REPORT: report})
     for line in summary.named_images(evaluation):
         echo(line, err=True)

@@ -28,9 +28,10 @@ def shots():
     """Images and labels of 72 simulated crops, each of which gives one excitation."""
     drawn = simulate({"longitudinal": 40, "partial": 30, "vortex": 20}, seed=3)
     data = DataSet.of("shots", ((image, label) for image, label, _ in drawn))
-    table = labelled_table(data, RECIPES["solitons"])
+    table = labelled_table(data, RECIPES["solitons"], teaches=False)
     sizes = {"longitudinal": 32, "partial": 24, "vortex": 16}
-    rows = np.concatenate([np.flatnonzero(table.labels == c)[:n] for c, n in sizes.items()])
+    found = np.where(table.is_measured, table.labels, "")
+    rows = np.concatenate([np.flatnonzero(found == c)[:n] for c, n in sizes.items()])
     return np.array([table.samples[row].load() for row in rows]), table.labels[rows]
 
 

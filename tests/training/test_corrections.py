@@ -7,10 +7,12 @@ import pytest
 from gaborscope import load_model
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import RECIPES
+from gaborscope.features.status import Status
 from gaborscope.model.store import Store
 from gaborscope.settings import Settings
 from gaborscope_training.comparison import Comparison
 from gaborscope_training.datasets.samples import DataSet, Sample
+from gaborscope_training.measuring import Measurement
 from gaborscope_training.overruling import overruled
 from gaborscope_training.table import FeatureTable
 
@@ -21,7 +23,9 @@ def table_with_corrections(threshold):
     high = values[:, 0] > np.where(rows < 2000, 0.7, threshold)
     load = partial(np.zeros, (20, 20))
     samples = [Sample("", load, str(high[row]), corrected=row >= 2000) for row in rows]
-    return FeatureTable(DataSet("", samples), RECIPES["paper"], rows, values, rows, ())
+    measured = {row: Measurement(Status.OK, "", (values[row],), row, {}) for row in rows}
+    recipe = RECIPES["paper"].keeping(RECIPES["paper"].kept[:4])
+    return FeatureTable(DataSet("", samples), recipe, rows, 0 * rows, measured)
 
 
 def test_corrections_overrule_the_shots_between_the_two_thresholds():
@@ -87,7 +91,7 @@ def test_a_class_with_too_few_corrections_can_still_be_given_and_comes_back(
     printed = gaborscope("train", "--name", "paper", "--corrections").stdout
     assert "Too few images to learn vortex" in printed
     store = Store(Settings().home)
-    store.use(f"paper:{max(store.versions('paper'))}")
+    store.use("paper:2")
     assert (
         "vortex"
         not in client.post("/predict?model=paper", json=shots[0][0].tolist()).json()[
@@ -96,7 +100,7 @@ def test_a_class_with_too_few_corrections_can_still_be_given_and_comes_back(
     )
     correct(range(58, 62))
     gaborscope("train", "--name", "paper", "--corrections")
-    assert "vortex" in store.get(f"paper:{max(store.versions('paper'))}").tables.names
+    assert "vortex" in store.get("paper:3").tables.names
 
 
 def test_an_empty_log_is_explained(gaborscope):

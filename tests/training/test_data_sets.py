@@ -7,7 +7,8 @@ from gaborscope.errors import InvalidInputError, UnreadableImageError
 from gaborscope.features.recipe import RECIPES
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.simulation.scene import Scene
-from gaborscope_training.table import feature_table, labelled_table, trainable
+from gaborscope_training.table import labelled_table
+from gaborscope_training.training import train
 
 SOLITONS = RECIPES["solitons"]
 
@@ -31,12 +32,12 @@ def test_an_npz_gives_its_images_in_any_order(tmp_path, save, order):
 
 def test_measuring_never_holds_the_whole_npz(tmp_path, shots):
     images = np.zeros((400, *shots[0].shape[1:]), np.float32)
-    np.savez_compressed(tmp_path / "a.npz", images=images)
+    np.savez_compressed(tmp_path / "a.npz", images=images, labels=["a"] * 400)
     tracemalloc.start()
-    table = feature_table(open_data(tmp_path / "a.npz"), SOLITONS)
+    table = labelled_table(open_data(tmp_path / "a.npz"), SOLITONS)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(table.left_out) == 400
+    assert len(table.left_out) == 399
     assert peak < images.nbytes / 2
 
 
@@ -105,8 +106,9 @@ def test_every_image_is_either_used_or_named_with_its_reason(tmp_path, shots):
     }
     save_files(tmp_path, files)
     (tmp_path / "partial" / "cut.npy").write_bytes(b"\x93NUMPY")
-    table = trainable(labelled_table(open_data(tmp_path), SOLITONS))
-    assert {image.name: image.reason for image in table.left_out} == {
+    table = labelled_table(open_data(tmp_path), SOLITONS)
+    named = *table.left_out, *table.failed, *table.tiny_classes()
+    assert {image.name: image.reason for image in named} == {
         "longitudinal/copy.npy": "duplicate",
         "longitudinal/1.npy": "conflicting_labels",
         "partial/disputed.npy": "conflicting_labels",
@@ -134,4 +136,4 @@ def test_images_without_clouds_point_to_the_bank(save_npz):
     noise = np.random.default_rng(0).random((12, 28, 28))
     data = open_data(save_npz(images=noise, labels=["a", "b"] * 6))
     with pytest.raises(InvalidInputError, match="--recipe bank"):
-        trainable(labelled_table(data, SOLITONS))
+        train(data, SOLITONS)

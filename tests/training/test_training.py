@@ -90,7 +90,7 @@ def test_two_trainings_at_once_get_two_versions(artifact, home):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs fork and SIGKILL")
-@pytest.mark.parametrize("step", ["numpy.savez_compressed", "os.fsync", "pathlib.Path.rename"])
+@pytest.mark.parametrize("step", ["numpy.savez_compressed", "os.fsync", "pathlib.Path.replace"])
 def test_a_killed_training_leaves_the_store_as_it_was(artifact, home, monkeypatch, step):
     def add_and_die():
         monkeypatch.setattr(step, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
@@ -102,7 +102,8 @@ def test_a_killed_training_leaves_the_store_as_it_was(artifact, home, monkeypatc
     process.join()
     assert process.exitcode == -signal.SIGKILL
     assert [*Store(home).versions("lab")] == [1]
-    assert Store(home).add("lab", artifact).version == 2
+    # A number that was claimed before the kill is never used.
+    assert Store(home).add("lab", artifact).version in (2, 3)
 
 
 def test_a_dask_cluster_gives_the_same_table_and_scores(gaborscope, save_npz, tmp_path):

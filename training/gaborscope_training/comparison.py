@@ -1,20 +1,16 @@
 """A new version against the one in use, on shots that neither was trained on."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binomtest
 
 from gaborscope.arrays import Array
-from gaborscope.features.status import Status
-from gaborscope.model.familiarity import TrainingRanges
 from gaborscope.model.model import Model
-from gaborscope_training.answering import answers
+from gaborscope_training.answering import Fitted, answers
 from gaborscope_training.evaluation import Evaluation
 from gaborscope_training.identity.seen import LoggedShots, seen_by
-from gaborscope_training.measuring import measure
 from gaborscope_training.scoring import labels_given
 from gaborscope_training.table import FeatureTable
 
@@ -48,22 +44,22 @@ class Comparisons(NamedTuple):
 def compare(evaluation: Evaluation, old: Model, logged: LoggedShots = tuple) -> Comparisons:
     """Compare on the corrected shots and on the others. The new answers are the held-out ones."""
     table, left_out = evaluation.table, {}
-    unseen = np.ones(len(table.scored), bool)
+    unseen = np.ones(len(table), bool)
     for seen in seen_by(old, table.data, table.identities, logged):
-        if count := int((unseen & seen.samples[table.scored]).sum()):
+        if count := int((unseen & seen.samples[table.positions]).sum()):
             left_out[seen.message] = count
-        unseen &= ~seen.samples[table.scored]
+        unseen &= ~seen.samples[table.positions]
+    table = table.rows(unseen)
     # The shots that its training could not use are no fair sample on their own.
-    if left_out and not unseen[: len(table)].any():
+    if left_out and len(table.failed) == len(table):
         return Comparisons([], left_out)
-    labels = table.scored_labels
-    new_labels = labels_given(evaluation.predictions.probabilities[0], evaluation.classes)
-    old_labels = _labels_given_by(old, table, unseen)
-    corrected = np.array([table.data.samples[position].corrected for position in table.scored])
-    others = "other shots" if (corrected & unseen).any() else "shots"
+    labels, corrected = table.labels, table.corrected
+    new_labels = labels_given(evaluation.predictions.probabilities[0, unseen], evaluation.classes)
+    old_labels = _labels_given_by(old, table, evaluation.classes)
+    others = "other shots" if corrected.any() else "shots"
     kinds = {
-        "corrected shots": corrected & unseen,
-        others + (" (SIMULATED)" if table.data.simulated else ""): ~corrected & unseen,
+        "corrected shots": corrected,
+        others + (" (SIMULATED)" if table.data.simulated else ""): ~corrected,
     }
     results = [
         Comparison(
@@ -115,19 +111,10 @@ def _classified(right: Array, unanswered: int) -> str:
     return f"{right.sum() / count:.1%} of {count:,}" if count else "none"
 
 
-def _labels_given_by(model: Model, table: FeatureTable, wanted: Array) -> Array:
-    """Return the model's label for each of `table.scored` that is wanted and that it answers."""
-    values = {}
-    if model.recipe == table.recipe:
-        values = dict(zip(table.positions.tolist(), table.values, strict=True))
-    unmeasured = sorted(set(table.scored[wanted].tolist()) - values.keys())
-    if unmeasured:
-        data = replace(table.data, samples=[table.data.samples[one] for one in unmeasured])
-        for position, measured in zip(unmeasured, measure(data, model.recipe), strict=True):
-            if measured.status is Status.OK:
-                values[position] = measured.rows[0]
-    names, has_row = model.tables.names, np.isin(table.scored, [*values])
-    rows = np.array([values[position] for position in table.scored[has_row]])
-    probabilities = np.zeros((len(has_row), len(names)))
-    probabilities[has_row] = answers(model.tables, TrainingRanges.of(model.artifact), rows, names)
-    return labels_given(probabilities, names)
+def _labels_given_by(model: Model, table: FeatureTable, scored: tuple[str, ...]) -> Array:
+    table, classes = (
+        table.measured_by(model.recipe, model.detector),
+        sorted({*scored, *model.tables.names}),
+    )
+    probabilities, _ = answers(table, np.arange(len(table)), Fitted.of(model), classes)
+    return labels_given(probabilities, classes)

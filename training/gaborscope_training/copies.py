@@ -30,13 +30,18 @@ def without_copies(
             faults |= {p: LeftOut(samples[p].name, "conflicting_labels", message) for p in copies}
             continue
         else:
-            kept = max(copies, key=lambda one: is_measured[one])
             label = labels[0] if labels else ""
+            # Marks are in their own image's pixels, so they cannot move to another copy.
+            carriers = [one for one in copies if _label_of(samples[one]) == label]
+            by_marks = label and not samples[carriers[0]].label
+            kept = max(carriers if by_marks else copies, key=lambda one: is_measured[one])
             # A correction that only repeats a file's label changes nothing.
-            corrected = best.corrected or label != best.label
-            merged[kept] = replace(
-                samples[kept], label=label, corrected=corrected, group=best.group, part=best.part
+            corrected = best.corrected or label != _label_of(best)
+            own = samples[kept]
+            own = (
+                own if kept in carriers else replace(own, label=label, marks=(), is_complete=False)
             )
+            merged[kept] = replace(own, corrected=corrected, group=best.group, part=best.part)
             copies.remove(kept)
         message = f"It is a copy of {samples[kept].name}."
         faults |= {one: LeftOut(samples[one].name, "duplicate", message) for one in copies}
@@ -69,11 +74,15 @@ def _sets(samples: Sequence[Sample], numbers: Indices) -> Iterator[list[int]]:
 
 def _precedence(sample: Sample) -> tuple[object, ...]:
     """A file comes before its logged image, which has been cropped and rounded."""
-    is_plain = sample.part != "test", not sample.label, _PARTS[sample.part], sample.corrected
+    is_plain = sample.part != "test", not _label_of(sample), _PARTS[sample.part], sample.corrected
     return *is_plain, sample.group, sample.name
 
 
 def _labels(copies: Sequence[Sample]) -> list[str]:
     """Corrections replace the labels of files."""
     voters = [sample for sample in copies if sample.corrected] or copies
-    return sorted({sample.label for sample in voters} - {""})
+    return sorted({*map(_label_of, voters)} - {""})
+
+
+def _label_of(sample: Sample) -> str:
+    return sample.label or "".join(f"[{mark.number}: {mark.label}]" for mark in sample.marks)

@@ -32,6 +32,8 @@ BOOSTING: dict[str, Any] = {
 }
 # A candidate is an excitation if it lies within so many of its widths, and is no wider than this.
 _NEAR, _WIDEST = 1.3, 2.6
+# Stands for an index where there is none.
+NONE = -1
 
 
 def fit_detector(features: Sequence[Feature], rows: Floats, is_real: Array, seed: int) -> Detector:
@@ -45,17 +47,34 @@ def taking(indices: Sequence[int]) -> Judge:
     return lambda rows: np.isin(np.arange(len(rows)), indices).astype(float)
 
 
-def matches(reading: Reading, truths: Sequence[Truth]) -> dict[int, Truth]:
-    """Return the truth of each candidate that has one. A stripe's place is only along the axis."""
+def matches(reading: Reading, truths: Sequence[Truth], stripes: bool = True) -> dict[int, Truth]:
+    """Return the truth of each candidate that has one."""
+    places = np.array([(truth.x, truth.y, truth.width) for truth in truths]).reshape(-1, 3)
+    paired = zip(pair_up(reading, places, stripes), truths, strict=True)
+    return dict(sorted((index, truth) for index, truth in paired if index != NONE))
+
+
+def pair_up(reading: Reading, places: Floats, stripes: bool) -> list[int]:
+    """Return the candidate, or NONE, of each x, y and width. A width of 0 is not known."""
+    own = reading.candidates.places[:, 2] * reading.candidates.view.column_step
+    widths = np.where(places[:, 2:] > 0, places[:, 2:], own)
+    apart = distances(reading, places, stripes)
+    is_near = (apart < _NEAR * widths + 0.5) & (own < _WIDEST * widths + 1)
+    misses = np.where(is_near, apart / widths + np.abs(np.log(own / widths)), np.inf)
+    paired = []
+    for row in misses:
+        paired.append(int(row.argmin()) if np.isfinite(row).any() else NONE)
+        if paired[-1] != NONE:
+            misses[:, paired[-1]] = np.inf
+    return paired
+
+
+def distances(reading: Reading, places: Floats, stripes: bool) -> Floats:
+    """Return each place's distance from each candidate. A stripe's is only along the axis."""
     candidates, turn = reading.candidates, math.radians(reading.angle)
-    matched: dict[int, Truth] = {}
-    for truth in truths:
-        misses = {}
-        for index in set(range(len(candidates))) - matched.keys():
-            (x, y), width = candidates.point(index), candidates.width(index)
-            along = abs((x - truth.x) * math.cos(turn) + (y - truth.y) * math.sin(turn))
-            if along < _NEAR * truth.width + 0.5 and width < _WIDEST * truth.width + 1:
-                misses[index] = along / truth.width + abs(math.log(width / truth.width))
-        if misses:
-            matched[min(misses, key=misses.__getitem__)] = truth
-    return dict(sorted(matched.items()))
+    points = np.array([*map(candidates.point, range(len(candidates)))]).reshape(-1, 2)
+    dx, dy = (points[:, axis] - places[:, [axis]] for axis in (0, 1))
+    apart: Floats = (
+        np.abs(dx * math.cos(turn) + dy * math.sin(turn)) if stripes else np.hypot(dx, dy)
+    )
+    return apart

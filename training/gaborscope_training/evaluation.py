@@ -1,26 +1,25 @@
 """How well a recipe or a model does on images that it was not trained on."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import InvalidInputError
-from gaborscope.features.status import Status
 from gaborscope.model.card import Scores
-from gaborscope.model.familiarity import TrainingRanges
 from gaborscope.model.model import Model
-from gaborscope.model.tables import Tables
-from gaborscope_training.answering import answers, ranges_of
+from gaborscope_training.answering import Fitted, NoClass, answers
 from gaborscope_training.datasets.samples import LeftOut
-from gaborscope_training.folds import Plan, cross_validation, fit_each, hold_out
+from gaborscope_training.folds import Fold, Plan, cross_validation, hold_out
 from gaborscope_training.identity.seen import LoggedShots, seen_by
-from gaborscope_training.scoring import CalibrationBin, Predictions, aligned
-from gaborscope_training.table import FeatureTable, counted, trainable, why_left_out
+from gaborscope_training.labelling import NOTHING
+from gaborscope_training.learning import Start, base_detector, fit_models, lender_for
+from gaborscope_training.scoring import CalibrationBin, Predictions
+from gaborscope_training.table import FeatureTable, counted, why_left_out
 
 
 class Mistake(NamedTuple):
@@ -35,11 +34,17 @@ class Mistake(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The predictions for each of `table.scored`. `method` says how those were held out."""
+    """The predictions for each row of the table. `method` says how those were held out.
+
+    `refused` says by position and number why a label got no class, where its measurement does not.
+    `untrained` are scored, but did not train the classes.
+    """
 
     method: str
     table: FeatureTable
     predictions: Predictions
+    refused: Mapping[tuple[int, int], NoClass] = field(default_factory=dict)
+    untrained: tuple[LeftOut, ...] = ()
 
     @property
     def simulated(self) -> bool:
@@ -48,22 +53,22 @@ class Evaluation:
     @property
     def left_out(self) -> tuple[LeftOut, ...]:
         """The images that the scores do not cover."""
-        counted_wrong = set(self.table.failed.values())
-        return tuple(image for image in self.table.left_out if image not in counted_wrong)
+        return self.table.left_out
 
-    @property
+    @cached_property
     def unanswered(self) -> tuple[LeftOut, ...]:
-        """The images that got no class, in at least one repeat, and so count as wrong."""
-        rows = np.flatnonzero(~self.predictions.is_classified[:, : len(self.table)].all(axis=0))
-        message = "It is far from what the model was trained on."
-        unfamiliar = (
-            LeftOut(self.table.samples[row].name, Status.UNFAMILIAR.value, message) for row in rows
-        )
-        return (*self.table.failed.values(), *unfamiliar)
+        """The labels that got no class, in at least one repeat, and so count as wrong."""
+        table, named = self.table, []
+        rows = np.flatnonzero(~self.predictions.is_classified.all(axis=0))
+        for row in sorted(rows, key=table.positions.__getitem__):
+            why = self.refused.get((table.positions[row], table.numbers[row]))
+            status, message, *_ = why or table.measurement(row)
+            named.append(LeftOut(table.name(row), status.value, message))
+        return tuple(named)
 
     @property
     def count(self) -> int:
-        return len(self.table.scored)
+        return len(self.table)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -87,12 +92,16 @@ class Evaluation:
     def calibration(self) -> list[CalibrationBin]:
         return self.predictions.calibration()
 
-    def without(self, positions: Array, reason: str, message: str) -> "Evaluation":
-        """Leave out the samples at these positions in the data set."""
-        scored_rows = ~np.isin(self.table.positions, positions)
-        table = self.table.rows(scored_rows).noting(positions, reason, message)
-        probabilities = self.predictions.probabilities[:, np.flatnonzero(scored_rows)]
-        return scored(self.method, table, self.classes, probabilities)
+    def without(self, unwanted: Array, reason: str, message: str) -> Self:
+        """Leave out the rows of a mask."""
+        classes, truth, probabilities = (
+            self.classes,
+            self.predictions.truth,
+            self.predictions.probabilities,
+        )
+        predictions = Predictions(classes, truth[~unwanted], probabilities[:, ~unwanted])
+        table = self.table.without(unwanted, reason, message)
+        return replace(self, table=table, predictions=predictions)
 
     def mistakes(self, most: int = 12) -> list[Mistake]:
         """Return the most confident wrong answers first. Their images are loaded again."""
@@ -105,10 +114,11 @@ class Evaluation:
         return [mistakes[row] for row in worst]
 
     def _mistake(self, row: int, probabilities: Floats) -> Mistake:
-        sample = self.table.samples[row]
-        image = self.table.image(row)
-        predicted = self.classes[probabilities.argmax()]
-        return Mistake(sample.name, sample.label, predicted, float(probabilities.max()), image)
+        table, predicted = self.table, self.classes[probabilities.argmax()]
+        image = table.reading(row).image
+        assert image is not None  # a shot that failed gets no answer
+        label, probability = str(table.labels[row]), float(probabilities.max())
+        return Mistake(table.name(row), label, predicted, probability, image)
 
 
 def evaluate_recipe(
@@ -118,7 +128,8 @@ def evaluate_recipe(
 
     The part `train` is cross-validated within itself.
     """
-    table = trainable(table)
+    if lender := lender_for(table):
+        table = table.keeping(lender.feature_names)
     part = chosen_part(table, part)
     if part in ("val", "test"):
         plan = hold_out(table, part)
@@ -126,60 +137,68 @@ def evaluate_recipe(
         table = table.only(lambda sample: sample.part == part) if part else table
         plan = cross_validation(table, folds, repeats, seed)
         plan = plan._replace(method=plan.method + (" of the train part" if part else ""))
-    return evaluation_of(table, plan, fit_each(table, [fold.fitted for fold in plan.folds], seed))
+    subsets, start = (
+        [fold.fitted for fold in plan.folds],
+        Start(base_detector(table.recipe), lender),
+    )
+    models = fit_models(table, subsets, [start] * len(subsets), seed)
+    return replace(evaluation_of(table, plan, models), untrained=(*table.tiny_classes(),))
 
 
 def evaluate_model(
     table: FeatureTable, model: Model, part: str | None = None, logged: LoggedShots = tuple
 ) -> Evaluation:
-    """Score a stored model on the rows that it was not trained on. `table` has its recipe."""
+    """Score a stored model on the rows that it was not trained on.
+
+    `table` was measured with its recipe and its detector.
+    """
     reference = f"{model.name}:{model.version}"
     if part := chosen_part(table, part):
         table = table.only(lambda sample: sample.part == part)
-    measured = len(table)
+    was_measured = table.is_measured.any()
     for samples, reason, message in seen_by(model, table.data, table.identities, logged):
-        table = table.unscored(np.flatnonzero(samples), reason, message)
-    sizes = Counter(table.scored_labels.tolist())
+        table = table.without(samples[table.positions], reason, message)
+    sizes = Counter(table.labels.tolist())
     # The shots that its training could not use are no fair sample on their own.
-    if not sizes or (measured and not len(table)):
+    if not sizes or (was_measured and len(table.failed) == len(table)):
         raise InvalidInputError(f"No image is left to score {reference} on. {why_left_out(table)}")
-    if not set(sizes) & set(model.tables.names):
+    if not set(sizes) & {*model.tables.names, NOTHING if model.detector else ""}:
         raise InvalidInputError(
             f"{reference} knows the classes {', '.join(model.tables.names)}, but the labels are "
             f"{counted(sizes)}. Use the same names."
         )
-    classes = tuple(sorted({*sizes, *model.tables.names}))
-    probabilities = answers(model.tables, TrainingRanges.of(model.artifact), table.values, classes)
-    method = f"{reference} on {f'the {part} part' if part else 'images new to it'}"
-    return scored(method, table, classes, probabilities[np.newaxis])
+    method, rows = (
+        f"{reference} on {f'the {part} part' if part else 'images new to it'}",
+        np.arange(len(table)),
+    )
+    return evaluation_of(table, Plan(method, [Fold(rows[:0], rows)]), [Fitted.of(model)])
 
 
-def evaluation_of(table: FeatureTable, plan: Plan, models: Sequence[Tables]) -> Evaluation:
+def evaluation_of(table: FeatureTable, plan: Plan, models: Sequence[Fitted]) -> Evaluation:
     """Score each fold's model on the rows held out from it."""
-    classes = tuple(table.class_sizes)
-    probabilities = np.zeros((plan.folds[-1].repeat + 1, len(table), len(classes)))
-    for (fitted, held_out, repeat), tables in zip(plan.folds, models, strict=True):
-        ranges = ranges_of(table.recipe, tables, table.values[fitted])
-        probabilities[repeat, held_out] = answers(tables, ranges, table.values[held_out], classes)
     rows = np.unique(np.concatenate([fold.held_out for fold in plan.folds]))
-    table = table.rows(rows).only(lambda sample: not plan.part or sample.part == plan.part)
-    return scored(plan.method, table, classes, probabilities[:, rows])
+    answered = {name for model in models for name in model.tables.names}
+    classes = tuple(sorted({*answered, *table.labels[rows].tolist()}))
+    probabilities = np.zeros((plan.folds[-1].repeat + 1, len(table), len(classes)))
+    refused = {}
+    for (_, held_out, repeat), model in zip(plan.folds, models, strict=True):
+        probabilities[repeat, held_out], own = answers(table, held_out, model, classes)
+        refused |= {(table.positions[row], table.numbers[row]): why for row, why in own.items()}
+    evaluation = scored(plan.method, table.rows(rows), classes, probabilities[:, rows])
+    return replace(evaluation, refused=refused)
 
 
 def scored(
     method: str, table: FeatureTable, classes: tuple[str, ...], probabilities: Floats
 ) -> Evaluation:
-    """`probabilities` is (repeats, rows, classes). The table's failed shots get no class."""
-    every = tuple(sorted({*classes, *table.scored_labels.tolist()}))
-    padded = np.pad(probabilities, [(0, 0), (0, len(table.failed)), (0, 0)])
-    answered = np.array([aligned(repeat, classes, every) for repeat in padded])
-    truth = np.searchsorted(every, table.scored_labels)
-    return Evaluation(method, table, Predictions(every, truth, answered))
+    """`probabilities` is (repeats, rows, classes). The classes are sorted, and hold every label."""
+    truth = np.searchsorted(classes, table.labels)
+    return Evaluation(method, table, Predictions(classes, truth, probabilities))
 
 
 def chosen_part(table: FeatureTable, part: str | None = None) -> str:
     """Return `part` if the data have it, else test or val, or nothing where there is neither."""
-    parts = {table.data.samples[position].part for position in table.scored}
+    parts = set(table.parts.tolist())
     present = [name for name in ("test", "val", "train") if name in parts]
     if part is None:
         return next((name for name in present if name != "train"), "")

@@ -51,12 +51,14 @@ def _fit_class(values: Floats, labels: Array, name: str, seed: int) -> ClassTabl
     return class_table(name, booster, columns, values, target)
 
 
-def fit_booster(values: Floats, target: Array, settings: dict[str, Any], seed: int) -> Any:
-    booster = ExplainableBoostingClassifier(
-        feature_types=["continuous"] * values.shape[1], n_jobs=1, random_state=seed, **settings
-    )
+def fit_booster(
+    values: Floats, target: Array, settings: dict[str, Any], seed: int, **of_rows: Floats
+) -> Any:
+    """`of_rows` are interpret's `sample_weight` and `init_score`."""
+    settings = {"feature_types": ["continuous"] * values.shape[1]} | settings
+    booster = ExplainableBoostingClassifier(n_jobs=1, random_state=seed, **settings)
     with warnings.catch_warnings(action="ignore"):
-        return booster.fit(values, target)
+        return booster.fit(values, target, **of_rows)
 
 
 def _scale(booster: Any, factor: float) -> None:

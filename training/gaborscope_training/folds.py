@@ -18,7 +18,7 @@ from gaborscope_training.table import FeatureTable
 
 
 class Fold(NamedTuple):
-    """Rows of a table. Within one repeat no row is held out twice."""
+    """Rows of a table. Within one repeat no row is held out twice, and no shot is on both sides."""
 
     fitted: Indices
     held_out: Indices
@@ -35,22 +35,23 @@ class Plan(NamedTuple):
 
 def cross_validation(table: FeatureTable, folds: int, repeats: int, seed: int) -> Plan:
     """Plan repeated stratified folds, in which the rows of one group stay together."""
-    groups = _groups(table)
+    groups, strata = group_numbers(table), table.labels
     count = len(set(groups))
     is_grouped = count < len(table)
-    most = min(count, max(table.class_sizes.values()))
-    if most < 2:
+    if count < 2:
         raise InvalidInputError(
             "All images are in one group, so none can be held out. Give several groups, or none."
         )
-    folds = min(folds, most)
+    if (largest := np.unique(strata, return_counts=True)[1].max()) < 2:
+        strata, largest = np.zeros(len(table)), len(table)
+    folds = min(folds, count, largest)
     random, planned = np.random.RandomState(seed), []
     splitter = StratifiedGroupKFold if is_grouped else StratifiedKFold
     for repeat in range(repeats):
         # A class with fewer images than there are folds is still held out once in each repeat.
         with warnings.catch_warnings(action="ignore"):
             splits = splitter(folds, shuffle=True, random_state=random)
-            pairs = list(splits.split(table.values, table.labels, groups))
+            pairs = list(splits.split(strata, strata, groups))
         planned += [Fold(fitted, held_out, repeat) for fitted, held_out in pairs if len(held_out)]
     by_group = is_grouped and any(sample.group for sample in table.samples)
     method = f"{folds}-fold stratified cross-validation{' by group' if by_group else ''}"
@@ -64,7 +65,7 @@ def hold_out(table: FeatureTable, part: str) -> Plan:
 
 
 def fit_each(table: FeatureTable, subsets: Sequence[Indices], seed: int) -> list[Tables]:
-    """Fit a model on each subset of the rows."""
+    """Fit the classes on each subset of the rows."""
     for rows in subsets:
         if len(np.unique(table.labels[rows])) < 2:
             raise InvalidInputError(
@@ -79,7 +80,7 @@ def fit_each(table: FeatureTable, subsets: Sequence[Indices], seed: int) -> list
     return list(tracked(fitted, f"Fitting {len(subsets)} models", len(subsets)))
 
 
-def _groups(table: FeatureTable) -> Indices:
+def group_numbers(table: FeatureTable) -> Indices:
     """Number the groups by their first rows. Rows that may be one shot are in one group too."""
     names = np.array([sample.group for sample in table.samples])
     pairs = [pair for pair in equal_pairs(names) if names[pair[0]]]

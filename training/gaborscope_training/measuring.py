@@ -8,11 +8,13 @@ from joblib import Parallel, delayed
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import GaborscopeError
+from gaborscope.features.candidates import Judge
 from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot
-from gaborscope_training.datasets.samples import DataSet, Sample, fingerprint
+from gaborscope_training.datasets.samples import DataSet, Labels, Sample, fingerprint
+from gaborscope_training.detecting import taking
 from gaborscope_training.identity.matching import Identities
 from gaborscope_training.identity.views import (
     kind_of,
@@ -21,6 +23,7 @@ from gaborscope_training.identity.views import (
     signature_width,
     view_of,
 )
+from gaborscope_training.labelling import NoSuchExcitation, Weighed, weigh
 from gaborscope_training.progress import tracked
 
 # A task is large enough to be worth sending to a worker, and small enough to queue many.
@@ -29,13 +32,18 @@ _MOST_SHOTS_A_TASK = 50
 
 
 class Measurement(NamedTuple):
-    """A reading without its images. `rows` has one row of features an excitation."""
+    """A reading without its images. `rows` has one row of features an excitation.
+
+    Where labels chose the excitations, `weighed` says how. `misfit` says why they could not.
+    """
 
     status: Status
     message: str
     rows: tuple[Floats, ...]
     fingerprint: int
     signatures: dict[str, Array]
+    weighed: Weighed | None = None
+    misfit: str = ""
 
 
 class _Task(NamedTuple):
@@ -43,11 +51,17 @@ class _Task(NamedTuple):
 
     shot: Shot | Reading
     view: str
+    labels: Labels
 
 
-def measure(data: DataSet, recipe: Recipe | None, views: Sequence[str] = ()) -> list[Measurement]:
-    """Return one measurement a sample. Workers are sent pixels, so they need no access to files."""
-    tasks = (delayed(_measure_each)(batch, recipe, views) for batch in _batches(data))
+def measure(
+    data: DataSet, recipe: Recipe | None, views: Sequence[str] = (), judge: Judge | None = None
+) -> list[Measurement]:
+    """Return one measurement a sample. Workers are sent pixels, so they need no access to files.
+
+    With a `judge`, the labels have the last word on which candidates are excitations.
+    """
+    tasks = (delayed(_measure_each)(batch, recipe, views, judge) for batch in _batches(data))
     batches = Parallel(return_as="generator", batch_size=1, max_nbytes=None)(tasks)
     measurements = (measurement for batch in batches for measurement in batch)
     count = len(data.samples)
@@ -86,7 +100,7 @@ def _batches(data: DataSet) -> Iterator[list[_Task]]:
     batch: list[_Task] = []
     pixels = 0
     for sample in data.samples:
-        batch.append(_Task(shot := _shot_or_refusal(sample), sample.view))
+        batch.append(_Task(shot := _shot_or_refusal(sample), sample.view, sample.labels))
         pixels += shot.shape[0] * shot.shape[1]
         if pixels >= _PIXELS_A_TASK or len(batch) == _MOST_SHOTS_A_TASK:
             yield batch
@@ -95,17 +109,19 @@ def _batches(data: DataSet) -> Iterator[list[_Task]]:
 
 
 def _measure_each(
-    tasks: list[_Task], recipe: Recipe | None, views: Sequence[str]
+    tasks: list[_Task], recipe: Recipe | None, views: Sequence[str], judge: Judge | None
 ) -> list[Measurement]:
-    return [_measure_one(task, recipe, views) for task in tasks]
+    return [_measure_one(task, recipe, views, judge) for task in tasks]
 
 
-def _measure_one(task: _Task, recipe: Recipe | None, views: Sequence[str]) -> Measurement:
+def _measure_one(
+    task: _Task, recipe: Recipe | None, views: Sequence[str], judge: Judge | None
+) -> Measurement:
     shot = task.shot
     if isinstance(shot, Reading):
         return Measurement(shot.status, shot.message, (), 0, {})
     try:
-        reading = recipe.read(shot) if recipe else Reading(shot.shape, Status.OK)
+        reading = recipe.read(shot, judge) if recipe else Reading(shot.shape, Status.OK)
     except GaborscopeError as error:
         reading = Reading.refused(error)
     images: dict[str, Plane | None] = {view_of(recipe): reading.image} if recipe else {}
@@ -115,4 +131,16 @@ def _measure_one(task: _Task, recipe: Recipe | None, views: Sequence[str]) -> Me
         view: signature_of(images[view] if view in images else processed(shot, view), view)
         for view in views
     }
-    return Measurement(reading.status, reading.message, reading.rows, fingerprint(shot), signatures)
+    plain = Measurement(
+        reading.status, reading.message, reading.rows, fingerprint(shot), signatures
+    )
+    if not (recipe and judge and task.labels.each) or reading.image is None:
+        return plain
+    try:
+        weighed = weigh(reading, task.labels, recipe.finds_stripes)
+    except NoSuchExcitation as error:
+        return plain._replace(misfit=str(error))
+    if weighed.measured == (*reading.candidates.taken,):
+        return plain._replace(weighed=weighed)
+    rows = recipe.read(shot, taking(weighed.measured)).rows if weighed.measured else ()
+    return plain._replace(rows=rows, weighed=weighed)

@@ -25,7 +25,7 @@ def overruled(table: FeatureTable, rows: Indices, seed: int) -> Indices:
     after = _support(table, others, corrections, seed)
     lost = (after < 0.5) & (before - after > _TELLING_FALL)
     # The best supported half of each class always stays, so that no class is given up.
-    for name in table.class_sizes:
+    for name in np.unique(table.labels[others]):
         members = np.flatnonzero(table.labels[others] == name)
         lost[members[np.argsort(after[members], kind="stable")[len(members) // 2 :]]] = False
     return others[lost]
@@ -34,7 +34,7 @@ def overruled(table: FeatureTable, rows: Indices, seed: int) -> Indices:
 def _support(table: FeatureTable, others: Indices, corrections: Indices, seed: int) -> Floats:
     """Return the share of small trees that give each of `others` its own label."""
     random = np.random.default_rng(seed)
-    size = _OTHERS_A_CLASS * len(table.class_sizes)
+    size = _OTHERS_A_CLASS * len(table.learnable_classes)
     values, labels = table.values[others], table.labels[others]
     votes = np.zeros(len(others))
     for index in range(_TREES):

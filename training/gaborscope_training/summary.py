@@ -34,6 +34,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "calibration": [asdict(one) for one in evaluation.calibration],
         "left_out": [image._asdict() for image in evaluation.left_out],
         "unanswered": [image._asdict() for image in evaluation.unanswered],
+        "untrained": [image._asdict() for image in evaluation.untrained],
     }
 
 
@@ -45,6 +46,7 @@ def as_text(evaluation: Evaluation) -> str:
 def named_images(evaluation: Evaluation) -> Iterator[str]:
     yield from left_out_lines(evaluation.left_out)
     yield from left_out_lines(evaluation.unanswered, "Counted as wrong")
+    yield from left_out_lines(evaluation.untrained, "Scored, but no class learned from")
 
 
 def left_out_lines(left_out: Sequence[LeftOut], fate: str = "Left out") -> Iterator[str]:
@@ -65,7 +67,9 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def _heading(evaluation: Evaluation) -> Iterator[str]:
     table = evaluation.table
-    images = f"{evaluation.count:,} images{' (SIMULATED)' if evaluation.simulated else ''}"
+    shots = len(set(table.positions))
+    labels = f"{evaluation.count:,} labels of " if evaluation.count > shots else ""
+    images = f"{labels}{shots:,} images{' (SIMULATED)' if evaluation.simulated else ''}"
     yield f"Scored on {images} from {table.data.description}, recipe {table.recipe.name}."
     yield f"Method: {evaluation.method}; ± is the {evaluation.spread.method}."
     if reasons := Counter(image.reason for image in evaluation.left_out):
@@ -102,7 +106,7 @@ def _cautions(evaluation: Evaluation) -> Iterator[str]:
     scores = evaluation.scores
     if few := {name: c.count for name, c in scores.classes.items() if 0 < c.count < FEW_IMAGES}:
         yield f"Too few images for a reliable precision and recall: {counted(few)}."
-    if scores.accuracy <= scores.majority_baseline:
+    if scores.accuracy <= scores.majority_baseline < 1:
         yield "This is no more accurate than always answering with the largest class."
 
 

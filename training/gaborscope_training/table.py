@@ -1,4 +1,4 @@
-"""The feature table: one row for each usable image, and the reason for each that has none."""
+"""The feature table: one row for each label that a score counts, and why images have none."""
 
 import re
 from collections import Counter
@@ -11,14 +11,18 @@ from unicodedata import normalize
 
 import numpy as np
 
-from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.arrays import Array, Floats, Indices
 from gaborscope.errors import InvalidInputError
+from gaborscope.features.candidates import Judge
+from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
 from gaborscope_training.copies import without_copies
 from gaborscope_training.datasets.samples import DataSet, LeftOut, Sample
+from gaborscope_training.detecting import NONE
 from gaborscope_training.identity.matching import Identities
 from gaborscope_training.identity.views import view_of, with_kinds
+from gaborscope_training.labelling import NOTHING
 from gaborscope_training.measuring import Measurement, adapted, identities_of, measure
 
 SMALLEST_CLASS = 5
@@ -28,23 +32,22 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?")
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """Row `i` of `values` is the sample `data.samples[positions[i]]`.
+    """Row `i` is the label `numbers[i]` of the sample `data.samples[positions[i]]`.
 
     Rows are in the order of their fingerprints, so that nothing depends on the order of the files.
-    `failed` has, by position, those of `left_out` that a score counts as wrong.
+    `measurements` are by position. A shot that failed has its rows too: they count as wrong.
     """
 
     data: DataSet
     recipe: Recipe
-    positions: Array
-    values: Floats
-    fingerprints: Array
-    left_out: tuple[LeftOut, ...]
-    failed: Mapping[int, LeftOut] = field(default_factory=dict)
+    positions: Indices
+    numbers: Indices
+    measurements: Mapping[int, Measurement]
+    left_out: tuple[LeftOut, ...] = ()
     identities: Identities = field(default_factory=lambda: Identities(np.empty(0, np.uint64), {}))
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.positions)
 
     @cached_property
     def samples(self) -> list[Sample]:
@@ -52,7 +55,8 @@ class FeatureTable:
 
     @cached_property
     def labels(self) -> Array:
-        return np.array([sample.label for sample in self.samples], str)
+        pairs = zip(self.samples, self.numbers, strict=True)
+        return np.array([one.label or one.marks[number].label for one, number in pairs], str)
 
     @cached_property
     def parts(self) -> Array:
@@ -63,141 +67,145 @@ class FeatureTable:
         return np.array([sample.corrected for sample in self.samples], bool)
 
     @cached_property
-    def scored(self) -> Array:
-        """The positions of all that a score counts: the rows, and then the failed shots."""
-        return np.array([*self.positions, *self.failed], int)
+    def values(self) -> Floats:
+        """Each row's features. They are NaN where its label names nothing that was measured."""
+        values = np.full((len(self), len(self.recipe.features)), np.nan)
+        for row, number in enumerate(self.numbers.tolist()):
+            measurement = self.measurement(row)
+            if not (weighed := measurement.weighed):
+                values[row] = measurement.rows[0] if measurement.status is Status.OK else np.nan
+            elif (named := weighed.named[number]) != NONE and weighed.is_real[named]:
+                values[row] = measurement.rows[weighed.measured.index(named)]
+        return values
 
     @cached_property
-    def scored_labels(self) -> Array:
-        return np.array([self.data.samples[position].label for position in self.scored], str)
+    def is_measured(self) -> Array:
+        return ~np.isnan(self.values[:, 0])
 
     @property
     def class_sizes(self) -> dict[str, int]:
-        return dict(sorted(Counter(self.labels.tolist()).items()))
+        return dict(sorted(Counter(self.labels[self.is_measured].tolist()).items()))
 
-    def image(self, row: int) -> Plane:
-        """Load a row's shot again, and return what its features were measured on."""
-        image = self.recipe.read(self.samples[row].shot()).image
-        assert image is not None  # only shots that were measured have a row
-        return image
+    @cached_property
+    def learnable_classes(self) -> list[str]:
+        sizes = Counter(self.labels[self.is_measured & (self.parts != "test")].tolist())
+        return sorted(name for name, size in sizes.items() if size >= SMALLEST_CLASS)
+
+    @cached_property
+    def is_learnable(self) -> Array:
+        """Marks the rows that can train the classes."""
+        learnable = self.learnable_classes if len(self.learnable_classes) > 1 else []
+        return self.is_measured & np.isin(self.labels, learnable)
+
+    @cached_property
+    def failed(self) -> list[LeftOut]:
+        """The rows that no model can answer, whatever its detector."""
+        pairs = ((self.name(row), self.measurement(row)) for row in range(len(self)))
+        return [
+            LeftOut(name, one.status.value, one.message)
+            for name, one in pairs
+            if not one.weighed and one.status is not Status.OK
+        ]
+
+    def tiny_classes(self) -> Iterator[LeftOut]:
+        """Name the rows whose class is too small to be learned beside the others."""
+        if self.is_learnable.any():
+            for name in sorted(self.class_sizes.keys() - {*self.learnable_classes}):
+                rows = np.flatnonzero(self.is_measured & (self.labels == name))
+                size = np.sum(self.parts[rows] != "test")
+                message = f"Its class {name!r} has {size} to train on, and needs {SMALLEST_CLASS}."
+                yield from self.named(rows, "tiny_class", message)
+
+    def measurement(self, row: int) -> Measurement:
+        return self.measurements[self.positions[row]]
+
+    def name(self, row: int) -> str:
+        sample = self.samples[row]
+        if sample.label:
+            return sample.name
+        return f"{sample.name} (excitation {sample.marks[self.numbers[row]].number})"
+
+    def named(self, rows: Indices, reason: str, message: str) -> list[LeftOut]:
+        in_file_order = sorted(rows.tolist(), key=self.positions.__getitem__)
+        return [LeftOut(self.name(row), reason, message) for row in in_file_order]
+
+    def reading(self, row: int) -> Reading:
+        """Load a row's shot again, for its images."""
+        return self.recipe.read(self.samples[row].shot())
 
     def rows(self, chosen: Array) -> Self:
         """Return the table of the rows that a mask or an array of indices picks."""
-        return replace(
-            self,
-            positions=self.positions[chosen],
-            values=self.values[chosen],
-            fingerprints=self.fingerprints[chosen],
-        )
+        return replace(self, positions=self.positions[chosen], numbers=self.numbers[chosen])
 
     def only(self, wanted: Callable[[Sample], bool]) -> Self:
-        """Return the table of the rows and the failed shots whose samples are wanted."""
-        failed = {at: why for at, why in self.failed.items() if wanted(self.data.samples[at])}
-        return replace(self.rows(np.array([*map(wanted, self.samples)], bool)), failed=failed)
+        return self.rows(np.array([*map(wanted, self.samples)], bool))
 
     def without(self, unwanted: Array, reason: str, message: str) -> Self:
         """Move the rows of a mask to `left_out`."""
-        return self.rows(~unwanted).noting(self.positions[unwanted], reason, message)
-
-    def unscored(self, positions: Array, reason: str, message: str) -> Self:
-        """Leave the rows and the failed shots at these positions out of every score."""
-        unwanted = set(positions.tolist())
-        failed = {at: why for at, why in self.failed.items() if at not in unwanted}
-        table = self.without(np.isin(self.positions, positions), reason, message)
-        dropped = {self.failed[at] for at in unwanted & self.failed.keys()}
-        left_out = (
-            LeftOut(one.name, reason, message) if one in dropped else one for one in table.left_out
-        )
-        return replace(table, failed=failed, left_out=tuple(left_out))
-
-    def failing(self, unwanted: Array, reason: str, message: str) -> Self:
-        """Move the rows of a mask to `left_out`, but have them count as wrong."""
-        failed = {
-            position: LeftOut(self.data.samples[position].name, reason, message)
-            for position in sorted(self.positions[unwanted].tolist())
-        }
-        return replace(self.without(unwanted, reason, message), failed={**self.failed, **failed})
-
-    def noting(self, positions: Array, reason: str, message: str) -> Self:
-        """Add the samples at these positions in the data set to `left_out`."""
-        names = (self.data.samples[position].name for position in sorted(positions))
-        left_out = (*self.left_out, *(LeftOut(name, reason, message) for name in names))
-        return replace(self, left_out=left_out)
+        left_out = (*self.left_out, *self.named(np.flatnonzero(unwanted), reason, message))
+        return replace(self.rows(~unwanted), left_out=left_out)
 
     def keeping(self, names: Sequence[str]) -> Self:
         """Return the table of these features alone, with a recipe that measures only them."""
-        columns = {feature.name: column for column, feature in enumerate(self.recipe.features)}
-        values = self.values[:, [columns[name] for name in names]]
-        return replace(self, recipe=self.recipe.keeping(names), values=values)
+        every = [feature.name for feature in self.recipe.features]
+        if every == [*names]:
+            return self
+        columns = np.array([*map(every.index, names)])
+        measurements = {
+            position: one._replace(rows=tuple(row[columns] for row in one.rows))
+            for position, one in self.measurements.items()
+        }
+        return replace(self, recipe=self.recipe.keeping(names), measurements=measurements)
+
+    def measured_by(self, recipe: Recipe, judge: Judge | None) -> Self:
+        """Return the same rows as another recipe measures them."""
+        if recipe == self.recipe:
+            return self
+        measurements = _measured(self.data, np.unique(self.positions).tolist(), recipe, judge)
+        return replace(self, recipe=recipe, measurements=measurements)
 
 
-def feature_table(data: DataSet, recipe: Recipe) -> FeatureTable:
-    """Measure the images, labelled or not, and leave out the failed ones and the copies."""
-    recipe = adapted(recipe, data)
-    views = with_kinds([view_of(recipe), *(sample.view for sample in data.samples)])
-    measurements = measure(data, recipe, views)
-    identities = identities_of(measurements, views)
-    is_measured = np.array([measurement.status is Status.OK for measurement in measurements])
-    samples, copies = without_copies(data.samples, identities, is_measured)
-    data = replace(data, samples=samples)
-    failures = dict(_failures(data, measurements))
-    faults = failures | copies
-    failed = {
-        position: why
-        for position, why in failures.items()
-        if position not in copies and samples[position].label and why.reason != Status.UNREADABLE
-    }
-    usable = [position for position in range(len(measurements)) if position not in faults]
-    usable.sort(key=lambda position: measurements[position].fingerprint)
-    values = np.array([measurements[position].rows[0] for position in usable], float)
-    return FeatureTable(
-        data,
-        recipe,
-        np.array(usable, int),
-        values.reshape(len(usable), len(recipe.features)),
-        identities.fingerprints[usable],
-        tuple(faults[position] for position in sorted(faults)),
-        dict(sorted(failed.items(), key=lambda item: identities.fingerprints[item[0]])),
-        identities,
-    )
+def labelled_table(
+    data: DataSet, recipe: Recipe, judge: Judge | None = None, teaches: bool = True
+) -> FeatureTable:
+    """Measure the images, and leave out the unreadable ones and the copies.
 
-
-def labelled_table(data: DataSet, recipe: Recipe) -> FeatureTable:
-    if not any(sample.label for sample in data.samples):
+    `judge`, by default the bundled detector, tells which candidate a label with no place means.
+    If the labels are not to teach it, it alone says what the excitations are.
+    """
+    if not any(sample.labels.each for sample in data.samples):
         raise InvalidInputError(
             f"{data.description} has no labels. Put the images into one folder a class, list them "
             "in a CSV with the columns file and label, or add `labels` to the .npz."
         )
-    _check_spelling(data)
-    table = feature_table(data, recipe)
-    return table.without(table.labels == "", "no_label", "It has no label.")
-
-
-def trainable(table: FeatureTable) -> FeatureTable:
-    """Leave out the classes that are too small to learn, and insist that two remain.
-
-    No model will be right about their shots, so those still count in a score.
-    """
-    sizes = table.rows(table.parts != "test").class_sizes
-    for name in table.class_sizes:
-        if (size := sizes.get(name, 0)) < SMALLEST_CLASS:
-            message = f"Its class {name!r} has {size} to train on, and needs {SMALLEST_CLASS}."
-            table = table.failing(table.labels == name, "tiny_class", message)
-    if len(table.class_sizes) < 2:
-        raise InvalidInputError(
-            f"Training needs two classes with at least {SMALLEST_CLASS} usable images each. "
-            f"Usable: {counted(sizes) or 'none'}. {why_left_out(table)}".rstrip()
-        )
-    return table
+    _check_spelling(data, recipe)
+    recipe = adapted(recipe, data)
+    judge = (judge or recipe.bundled_judge()) if teaches and recipe.detector_from else None
+    views = with_kinds([view_of(recipe), *(sample.view for sample in data.samples)])
+    measured = measure(data, recipe, views, judge)
+    identities = identities_of(measured, views)
+    is_read = np.array([bool(one.weighed or one.rows) for one in measured])
+    samples, faults = without_copies(data.samples, identities, is_read)
+    relabelled = [p for p, one in enumerate(samples) if one.labels != data.samples[p].labels]
+    data = replace(data, samples=samples)
+    measurements = {p: one._replace(signatures={}) for p, one in enumerate(measured)}
+    if judge and relabelled:
+        measurements |= _measured(data, relabelled, recipe, judge)
+    faults = dict(_unusable(data, measurements, by_marks=judge is not None)) | faults
+    usable = sorted(measurements.keys() - faults.keys(), key=lambda p: (measured[p].fingerprint, p))
+    rows = [(p, number) for p in usable for number in range(len(samples[p].labels.each))]
+    positions, numbers = np.array(rows, np.intp).reshape(-1, 2).T
+    left_out = tuple(faults[position] for position in sorted(faults))
+    return FeatureTable(data, recipe, positions, numbers, measurements, left_out, identities)
 
 
 def why_left_out(table: FeatureTable) -> str:
-    """Sum up the images left out, for an error that they may have caused."""
-    if not table.left_out:
+    """Sum up the images that are of no use, for an error that they may have caused."""
+    if not (unused := [*table.left_out, *table.failed]):
         return ""
-    reasons = Counter(image.reason for image in table.left_out)
+    reasons = Counter(image.reason for image in unused)
     commonest = reasons.most_common(1)[0][0]
-    example = next(image for image in table.left_out if image.reason == commonest)
+    example = next(image for image in unused if image.reason == commonest)
     is_failed_shot = commonest in set(Status) - {Status.UNREADABLE}
     advice = " For images other than clouds, use --recipe bank." if is_failed_shot else ""
     return f"Left out: {counted(reasons)}. For example {example.name}: {example.message}{advice}"
@@ -208,16 +216,20 @@ def counted(counts: dict[str, int]) -> str:
     return ", ".join([*shown, *(["..."] if len(counts) > len(shown) else [])])
 
 
-def _check_spelling(data: DataSet) -> None:
+def _check_spelling(data: DataSet, recipe: Recipe) -> None:
     """`Partial` beside `partial`, or `1.0` beside `1`, would silently split a class in two."""
-    first: dict[str | Decimal, Sample] = {}
+    first: dict[str | Decimal, tuple[str, str]] = {}
     for sample in data.samples:
-        other = first.setdefault(_meaning(sample.label), sample)
-        if other.label != sample.label:
-            raise InvalidInputError(
-                f"{other.name} is labelled {other.label!r}, and {sample.name} {sample.label!r}. "
-                "Spell each class in one way."
-            )
+        for label in dict.fromkeys(sample.labels.each):
+            name, other = first.setdefault(meaning := _meaning(label), (sample.name, label))
+            if other != label:
+                raise InvalidInputError(
+                    f"{name} is labelled {other!r}, and {sample.name} {label!r}. "
+                    "Spell each class in one way."
+                )
+            means_nothing = re.fullmatch(r"no[\W_]*excitations?", str(meaning))
+            if recipe.detector_from and means_nothing and label != NOTHING:
+                raise InvalidInputError(f"{name} is labelled {label!r}. Spell that {NOTHING}.")
 
 
 def _meaning(label: str) -> str | Decimal:
@@ -225,9 +237,21 @@ def _meaning(label: str) -> str | Decimal:
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
 
 
-def _failures(data: DataSet, measurements: list[Measurement]) -> Iterator[tuple[int, LeftOut]]:
-    for position, (status, message, rows, *_) in enumerate(measurements):
-        if status is Status.SEVERAL:
-            message = f"The cloud holds {len(rows)} excitations, and a label can name only one."
-        if status is not Status.OK:
-            yield position, LeftOut(data.samples[position].name, status.value, message)
+def _measured(
+    data: DataSet, positions: list[int], recipe: Recipe, judge: Judge | None
+) -> dict[int, Measurement]:
+    chosen = replace(data, samples=[data.samples[position] for position in positions])
+    return dict(zip(positions, measure(chosen, recipe, judge=judge), strict=True))
+
+
+def _unusable(
+    data: DataSet, measurements: Mapping[int, Measurement], by_marks: bool
+) -> Iterator[tuple[int, LeftOut]]:
+    for position, sample in enumerate(data.samples):
+        measurement = measurements[position]
+        if measurement.status is Status.UNREADABLE:
+            yield position, LeftOut(sample.name, measurement.status.value, measurement.message)
+        elif measurement.misfit:
+            yield position, LeftOut(sample.name, "no_such_excitation", measurement.misfit)
+        elif not (sample.label or (sample.marks and by_marks)):
+            yield position, LeftOut(sample.name, "no_label", "It has no label for the whole shot.")

@@ -5,16 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaborscope.arrays import Array, Indices
+from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import PERCENTILES, Artifact
 from gaborscope.model.card import Card
+from gaborscope.model.model import Model
 from gaborscope.model.tables import Tables
-from gaborscope_training.answering import used_columns
+from gaborscope_training.answering import Fitted, used_columns
 from gaborscope_training.datasets.samples import DataSet
 from gaborscope_training.evaluation import Evaluation, chosen_part, evaluation_of
-from gaborscope_training.folds import cross_validation, fit_each, hold_out
+from gaborscope_training.folds import Fold, Plan, cross_validation, group_numbers, hold_out
+from gaborscope_training.identity.seen import LoggedShots, remembered, seen_by
+from gaborscope_training.labelling import NOTHING
+from gaborscope_training.learning import (
+    Start,
+    base_detector,
+    bundled_model,
+    fit_models,
+    lender_for,
+)
 from gaborscope_training.overruling import overruled
-from gaborscope_training.table import FeatureTable, labelled_table, trainable
+from gaborscope_training.table import FeatureTable, labelled_table
 
 # Few, for speed. Each fold's model sees only two thirds of the images, so the card errs low.
 CARD_FOLDS = 3
@@ -25,50 +37,133 @@ class Trained(NamedTuple):
     evaluation: Evaluation
 
 
-def train(data: DataSet, recipe: Recipe, seed: int = 0, folds: int = CARD_FOLDS) -> Trained:
-    """Fit a model and score it. Nothing is stored."""
-    return train_on(labelled_table(data, recipe), seed, folds)
+class _Legacy(NamedTuple):
+    """Whether the base hands down a detector or classes that it learned from a lab's shots."""
+
+    detector: bool
+    classes: bool
 
 
-def train_on(table: FeatureTable, seed: int = 0, folds: int = CARD_FOLDS) -> Trained:
+def train(
+    data: DataSet,
+    recipe: Recipe,
+    seed: int = 0,
+    folds: int = CARD_FOLDS,
+    base: Model | None = None,
+    logged: LoggedShots = tuple,
+) -> Trained:
+    """Fit a model and score it. Nothing is stored. Its detector goes on from that of `base`."""
+    table = labelled_table(data, recipe, base_detector(recipe, base))
+    return train_on(table, seed, folds, base, logged)
+
+
+def train_on(
+    table: FeatureTable,
+    seed: int = 0,
+    folds: int = CARD_FOLDS,
+    base: Model | None = None,
+    logged: LoggedShots = tuple,
+) -> Trained:
     """Where the data come split, the last part is held out and scores the very model returned."""
-    table = trainable(table)
-    if part := chosen_part(table):
-        plan = hold_out(table, part)
-        offered = [plan.folds[0].fitted]
-    else:
-        plan = cross_validation(table, folds, 1, seed)
-        offered = [np.arange(len(table)), *(fold.fitted for fold in plan.folds)]
+    if lender := lender_for(table, base):
+        table = table.keeping(lender.feature_names)
+    start = Start(base_detector(table.recipe, base), lender)
+    legacy = _legacy(table.recipe, start, base)
+    forebear = base if any(legacy) else None
+    if forebear:
+        seen = [one.samples for one in seen_by(forebear, table.data, table.identities, logged)]
+        start = start._replace(known=np.flatnonzero(np.any(seen, axis=0)).tolist())
+
+    plan = _plan(table, folds, seed, has_classes=not lender)
+    offered, starts = [fold.fitted for fold in plan.folds], [start]
+    if not plan.part:
+        # A detector that was taught these shots before would know those held out.
+        afresh = Start(base_detector(table.recipe), lender) if start.known else start
+        offered, starts = [np.arange(len(table)), *offered], [start, *[afresh] * len(offered)]
+    learnable = [rows[table.is_learnable[rows]] for rows in offered]
     # Each fold overrules with its own corrections, so that those held out have no say in it.
-    fitted = [np.setdiff1d(rows, overruled(table, rows, seed)) for rows in offered]
-    models = fit_each(table, fitted, seed)
-    folds_fitted = zip(plan.folds, fitted[-len(plan.folds) :], strict=True)
-    plan = plan._replace(folds=[fold._replace(fitted=rows) for fold, rows in folds_fitted])
-    evaluation = evaluation_of(table, plan, models[-len(plan.folds) :]).without(
-        table.positions[np.setdiff1d(offered[0], fitted[0])],
-        "overruled",
-        "The corrections give shots like it another label.",
+    fitted = [np.setdiff1d(rows, overruled(table, rows, seed)) for rows in learnable]
+    models = fit_models(table, offered, starts, seed, fitted)
+
+    evaluation = evaluation_of(table, plan, models[-len(plan.folds) :])
+    if forebear and (plan.part or legacy.classes):
+        evaluation = _without_known(evaluation, start, forebear, every_label=bool(plan.part))
+    message = "The corrections give shots like it another label."
+    lost = table.named(np.setdiff1d(learnable[0], fitted[0]), "overruled", message)
+    evaluation = replace(evaluation, untrained=(*table.tiny_classes(), *lost))
+    artifact = _artifact(table, fitted[0], models[0], lender, evaluation, seed)
+    shots = remembered(table.identities, table.positions[offered[0]], forebear)
+    artifact = replace(artifact, fingerprints=shots.fingerprints, signatures=shots.signatures)
+    return Trained(artifact, evaluation)
+
+
+def _legacy(recipe: Recipe, start: Start, base: Model | None) -> _Legacy:
+    plain, bundled = base_detector(recipe), bundled_model(recipe.name) if start.lender else None
+    return _Legacy(
+        bool(start.detector and plain and not _are_equal(start.detector.tables, plain.tables)),
+        bool(base and start.lender is base)
+        and not (base and bundled and _are_equal(base.tables, bundled.tables)),
     )
-    return Trained(_artifact(table.rows(fitted[0]), models[0], evaluation, seed), evaluation)
 
 
-def _artifact(table: FeatureTable, tables: Tables, evaluation: Evaluation, seed: int) -> Artifact:
-    table, tables = _narrowed(table, tables)
+def _are_equal(tables: Tables, others: Tables) -> bool:
+    scores = (np.concatenate([t.scores.ravel() for t in one.terms]) for one in (tables, others))
+    return np.array_equal(*scores)
+
+
+def _plan(table: FeatureTable, folds: int, seed: int, has_classes: bool) -> Plan:
+    if part := chosen_part(table):
+        return hold_out(table, part)
+    if not has_classes and not group_numbers(table).any():
+        rows = np.arange(len(table))
+        return Plan(
+            "the detector before teaching, as no shot could be held out", [Fold(rows[:0], rows)]
+        )
+    return cross_validation(table, folds, 1, seed)
+
+
+def _without_known(
+    evaluation: Evaluation, start: Start, base: Model, every_label: bool
+) -> Evaluation:
+    """Leave out the shots that what was handed down has learned. Classes knew only real ones."""
+    table, reference = evaluation.table, f"{base.name}:{base.version}"
+    is_known: Array = np.isin(table.positions, start.known)
+    is_known &= every_label | (table.labels != NOTHING)
+    if is_known.all():
+        raise InvalidInputError(
+            f"This would go on from {reference}, which was trained on every shot that could score "
+            "it. Label new shots, or name another --base."
+        )
+    return evaluation.without(is_known, "trained_on", f"{reference} was trained on it.")
+
+
+def _artifact(
+    table: FeatureTable,
+    rows: Indices,
+    model: Fitted,
+    lender: Model | None,
+    evaluation: Evaluation,
+    seed: int,
+) -> Artifact:
+    """Return it without the memory of its shots."""
+    data, labels = table.data, {label for s in table.data.samples for label in s.labels.each}
     card = Card(
-        trained_on=table.data.description,
-        simulated=table.data.simulated,
-        classes=table.class_sizes,
-        left_out=len(evaluation.table.left_out),
+        trained_on=data.description,
+        simulated=data.simulated,
+        classes=table.rows(rows).class_sizes,
+        left_out=len(evaluation.left_out) + len(evaluation.untrained) + len(table.failed),
         seed=seed,
         scores=evaluation.scores,
-        unlearned=sorted({s.label for s in table.data.samples} - {"", *tables.names}),
+        unlearned=sorted(labels - {NOTHING if model.detector else "", *model.tables.names}),
     )
+    if lender:
+        card.trained_on += f", with the classes of {lender.name}:{lender.version}"
+        card.simulated |= lender.card.simulated
+        card.classes = lender.card.classes
+        return replace(lender.artifact, card=card, detector=model.detector)
+    table, tables = _narrowed(table.rows(rows), model.tables)
     percentiles = np.percentile(table.values, PERCENTILES, axis=0)
-    # The copies of its shots are remembered too, since each was cropped in its own way.
-    shots = table.identities.shots
-    copies = table.identities.of(np.flatnonzero(np.isin(shots, shots[table.positions])))
-    signatures = copies.of(np.unique(copies.fingerprints, return_index=True)[1]).signatures
-    return Artifact(table.recipe, tables, card, percentiles, table.fingerprints, signatures)
+    return Artifact(table.recipe, tables, card, percentiles, np.empty(0), {}, model.detector)
 
 
 def _narrowed(table: FeatureTable, tables: Tables) -> tuple[FeatureTable, Tables]:

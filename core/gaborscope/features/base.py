@@ -39,6 +39,8 @@ class BaseRecipe(BaseModel):
     # New features go at the end. A recipe for whole images has neither.
     candidate_features: ClassVar[tuple[Feature, ...]] = ()
     detector_from: ClassVar[str] = ""
+    # A stripe crosses the cloud, so only its place along the axis tells it from another.
+    finds_stripes: ClassVar[bool] = False
 
     @property
     @abstractmethod

@@ -7,7 +7,7 @@ from pathlib import Path
 from gaborscope.arrays import ColourImage, Plane
 from gaborscope.features.geometry import View
 from gaborscope.model.answers import ClassifiedExcitation
-from gaborscope_service.log.database import log_path
+from gaborscope_service.log.database import log_path, opened
 from gaborscope_service.log.pixels import unpack_image, unpack_view
 from gaborscope_service.log.queries import ShotFilter
 from gaborscope_service.log.shots import ShotLog
@@ -65,3 +65,12 @@ def labelled_shots(home: Path, model_name: str) -> Iterator[LabelledShot]:
             excitations=shot.excitations,
             excitation_labels=shot.excitation_corrections,
         )
+
+
+def logged_versions(home: Path, model_name: str) -> list[int]:
+    """Return the versions of this model that answered any shot in the log."""
+    if not log_path(home).exists():
+        return []
+    with opened(log_path(home)) as database:
+        rows = database.execute("SELECT DISTINCT version FROM shots WHERE model = ?", (model_name,))
+        return [version for (version,) in rows]

@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, NamedTuple, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import InvalidInputError
+from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot
 
 PART_SPELLINGS = {
@@ -24,10 +25,38 @@ PART_SPELLINGS = {
 }
 
 
+class Mark(NamedTuple):
+    """A label on one excitation. `place` is its x, y and width in the image's pixels.
+
+    Without a place it is the excitation `number` of those that are found, which must be `among`
+    so many if that is given. A width of 0 is not known.
+    """
+
+    label: str
+    place: tuple[float, float, float] | None = None
+    number: int = 0
+    among: int = 0
+
+
+class Labels(NamedTuple):
+    """All that a sample says about its shot."""
+
+    label: str = ""
+    marks: tuple[Mark, ...] = ()
+    is_complete: bool = False
+
+    @property
+    def each(self) -> list[str]:
+        """The labels that a score counts: that of the whole shot, or else those of the marks."""
+        return [self.label] if self.label else [mark.label for mark in self.marks]
+
+
 @dataclass(frozen=True, slots=True)
 class Sample:
     """One shot. `load` returns its image or frames, or raises a GaborscopeError.
 
+    A class as `label` says that a cloud holds one excitation, and a mark may say where. Without a
+    label, `marks` are about single excitations. If `is_complete`, nothing else is real.
     Samples of one `group` stay in one fold. `part` is train, val or test where the data come split.
     `corrected` marks a label that a user gave to a logged shot. A logged image is processed
     already, and `view` says how.
@@ -42,6 +71,20 @@ class Sample:
     corrected: bool = False
     saturation_counts: float | None = None
     view: str = ""
+    marks: tuple[Mark, ...] = ()
+    is_complete: bool = False
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.label, self.marks, self.is_complete)
+
+    def marked(self, marks: Iterable[Mark], is_complete: bool) -> Self:
+        """Label its excitations. All of a shot with none or one make the shot's own label."""
+        if not is_complete:
+            return replace(self, label="", marks=tuple(marks), is_complete=False)
+        real = tuple(mark for mark in marks if mark.label != Status.NO_EXCITATION)
+        label = "" if len(real) > 1 else real[0].label if real else Status.NO_EXCITATION.value
+        return replace(self, label=label, marks=real, is_complete=True)
 
     def shot(self) -> Shot:
         return Shot.of(self.load(), self.angle, self.saturation_counts)

@@ -92,6 +92,30 @@ def seen_by(
         )
 
 
+def remembered(identities: Identities, positions: Array, forebear: Model | None) -> Identities:
+    """Return what a model stores of its shots, and of those that its `forebear` handed down.
+
+    The copies of its shots are remembered too, since each was cropped in its own way.
+    """
+    copies = identities.of(np.flatnonzero(np.isin(identities.shots, identities.shots[positions])))
+    own = copies.of(np.unique(copies.fingerprints, return_index=True)[1]).signatures
+    fingerprints, earlier = np.unique(identities.fingerprints[positions]), {}
+    if forebear:
+        fingerprints = np.union1d(fingerprints, forebear.artifact.fingerprints.astype(np.uint64))
+        earlier = {
+            v: rows for v, rows in forebear.artifact.signatures.items() if is_readable(v, rows)
+        }
+    if not earlier:
+        return Identities(fingerprints, own)
+    widths = {view: rows.shape[1] for view, rows in sorted({**own, **earlier}.items())}
+    blocks = []
+    for views in own, earlier:
+        count = len(next(iter(views.values())))
+        blocks.append([views.get(v, np.zeros((count, width), "u1")) for v, width in widths.items()])
+    columns = np.split(np.unique(np.block(blocks), axis=0), np.cumsum([*widths.values()])[:-1], 1)
+    return Identities(fingerprints, dict(zip(widths, columns, strict=True)))
+
+
 def _matches(
     fingerprints: Array, signatures: dict[str, Array], identities: Identities
 ) -> tuple[Array, Array]:

@@ -1,8 +1,9 @@
-"""A view is one way in which recipes process a shot: into a crop, or into a bank's working image.
+"""A view is one way in which recipes process a shot: into an upright cloud, or a working image.
 
 The log keeps only that processed image, so a file is compared with it in the same view.
-A crop skips pixels of a large cloud, and other pixels at each angle. So a view may name the angle
-too, as in "cloud@43.0", or in "cloud@" for the angle that is found.
+The first release logged NIST's masked crop instead of the upright cloud. That skips pixels of a
+large cloud, and other pixels at each angle. So its view names the angle too, as in "cloud@43.0",
+or in "cloud@" for the angle that is found.
 """
 
 from collections.abc import Iterable
@@ -18,6 +19,7 @@ from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.recipe import RECIPES, Recipe
 from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.images.shot import Shot
+from gaborscope_training.detecting import taking
 from gaborscope_training.identity import grain, sketch
 
 CLOUD = "cloud"
@@ -29,16 +31,16 @@ def view_of(recipe: Recipe) -> str:
     return recipe.model_dump_json(include={"size", "colour", "white_level"})
 
 
-def view_of_logged(image: Array, recipe: Recipe | None) -> str:
-    """Without the recipe that processed it, whose version may be deleted, go by its shape."""
+def view_of_logged(image: Array, recipe: Recipe | None, may_be_cloud: bool) -> str:
+    """Without the recipe that processed it, whose version may be deleted, go by the reply."""
     if recipe:
         return view_of(recipe)
-    if image.shape == (ROWS, COLUMNS):
+    if (may_be_cloud and image.ndim == 2) or image.shape == (ROWS, COLUMNS):
         return CLOUD
     return view_of(BankRecipe(size=image.shape[:2], colour=image.ndim == 3))
 
 
-def at_angle(view: str, angle: float | None) -> str:
+def as_first_logged(view: str, angle: float | None) -> str:
     return f"{CLOUD}@{'' if angle is None else angle}" if view == CLOUD else view
 
 
@@ -57,11 +59,10 @@ def processed(shot: Shot, view: str) -> Plane | None:
     if kind != CLOUD:
         return working_image(shot, BankRecipe.model_validate_json(view))
     if has_angle:
-        if shot.shape == (ROWS, COLUMNS):
-            return None  # it is too small to lose pixels
         shot = replace(shot, angle=float(angle) if angle else None)
     with suppress(GaborscopeError):
-        return RECIPES["paper"].read(shot).image
+        reading = RECIPES["paper"].read(shot, taking([]))
+        return reading.crop.pixels if has_angle and reading.crop else reading.image
     return None
 
 

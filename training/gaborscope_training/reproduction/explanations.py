@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from gaborscope.arrays import Array, Floats, Indices, Plane
 from gaborscope_training.folds import cross_validation, fit_each
 from gaborscope_training.progress import tracked
+from gaborscope_training.reproduction.network_results import measured_only
 from gaborscope_training.reproduction.networks import Classifier
 from gaborscope_training.reproduction.published import CLASSES
 from gaborscope_training.reproduction.saliency import Explainer, ebm_map, network_explainers
@@ -51,7 +52,7 @@ class Contest(NamedTuple):
 
 def compare_explanations(table: FeatureTable, crops: Plane, seed: int) -> Contest:
     """Fit both models on five sixths of the images, and explain the true class of some others."""
-    fitted, held_out, _ = cross_validation(table, 6, 1, seed).folds[0]
+    fitted, held_out, _ = measured_only(table, cross_validation(table, 6, 1, seed).folds[0])
     names, truth = np.unique(table.labels[fitted], return_inverse=True)
     classifier = Classifier("CAE+NN", crops[fitted], truth, seed)
     gabor = with_features(table, "EGF")

@@ -17,16 +17,23 @@ from gaborscope_training.table import FeatureTable
 
 
 def pooled_crops(table: FeatureTable) -> Plane:
-    crops = np.empty((len(table), *SHAPE), np.float32)
+    crops = np.zeros((len(table), *SHAPE), np.float32)
     for row in tracked(np.argsort(table.positions), "Cropping for the networks", len(table)):
-        crops[row] = pooled(table.image(row))
+        if crop := table.reading(row).crop:
+            crops[row] = pooled(crop.pixels)
     return crops
+
+
+def measured_only(table: FeatureTable, fold: Fold) -> Fold:
+    fitted, held_out = (rows[table.is_measured[rows]] for rows in (fold.fitted, fold.held_out))
+    return Fold(fitted, held_out, fold.repeat)
 
 
 def network_results(
     table: FeatureTable, crops: Plane, flipped: bool, folds: int, repeats: int, seed: int
 ) -> Iterator[Result]:
     plan = cross_validation(table, folds, repeats, seed)
+    plan = plan._replace(folds=[measured_only(table, fold) for fold in plan.folds])
     for method in METHODS:
         fits = (delayed(_answers)(method, crops, table.labels, fold, seed) for fold in plan.folds)
         answers = Parallel(return_as="generator", max_nbytes=None)(fits)

@@ -38,7 +38,9 @@ def reproduce(data: DataSet, folder: Path, effort: Effort) -> str:
     folds, repeats, _, seed = effort
     plain = paper_table(data)
     tables = {False: plain, True: with_flips(plain)}
-    left_out = dict.fromkeys(image for table in tables.values() for image in table.left_out)
+    left_out = dict.fromkeys(
+        i for table in tables.values() for i in (*table.left_out, *table.failed)
+    )
     write_csv(folder / "left_out.csv", [LeftOut._fields, *left_out])
     _write_figure_two(plain, folder / "figure2.html", seed)
     results = [

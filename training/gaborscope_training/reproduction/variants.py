@@ -10,20 +10,22 @@ from gaborscope.errors import InvalidInputError
 from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope_training.datasets.samples import DataSet, Sample
 from gaborscope_training.reproduction.published import CLASSES
-from gaborscope_training.table import FeatureTable, counted, labelled_table, trainable, why_left_out
+from gaborscope_training.table import FeatureTable, counted, labelled_table, why_left_out
 
 # No model here sees the half-cloud fits. They only tell which images the paper would mirror.
 _RECIPE = SolitonRecipe(name="paper", kept=("EGF", "PF", "half_fits"))
 
 
 def paper_table(data: DataSet) -> FeatureTable:
-    """Leave out other classes, as the paper does with canted solitons, and ignore any split."""
+    """Leave out other classes, as the paper does with canted solitons, and ignore any split.
+
+    The detector is not taught, so that every method classifies the same images.
+    """
     samples = [replace(sample, part="") for sample in data.samples]
-    table = labelled_table(replace(data, samples=samples), _RECIPE)
+    table = labelled_table(replace(data, samples=samples), _RECIPE, teaches=False)
     others = ~np.isin(table.labels, CLASSES)
     table = table.without(others, "other_class", "The paper does not use its class.")
-    table = trainable(table.only(lambda sample: sample.label in CLASSES))
-    if tuple(table.class_sizes) != CLASSES:
+    if tuple(table.learnable_classes) != CLASSES:
         raise InvalidInputError(
             f"Table 1 needs the classes {', '.join(CLASSES)}. "
             f"Usable: {counted(table.class_sizes)}. {why_left_out(table)}".rstrip()

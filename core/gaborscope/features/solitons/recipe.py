@@ -26,6 +26,7 @@ class SolitonRecipe(BaseRecipe):
     reads_clouds: ClassVar[bool] = True
     candidate_features: ClassVar[tuple[Feature, ...]] = DIP_FEATURES
     detector_from: ClassVar[str] = "solitons"
+    finds_stripes: ClassVar[bool] = True
 
     kind: Literal["solitons"] = "solitons"
     name: str = Field("custom", min_length=1, max_length=100)

@@ -1,0 +1,96 @@
+"""Teaching a detector what a lab's labels say, without its forgetting all else.
+
+Boosting goes on from the detector's own scores, in its own bins, so it never grows. Beside the
+lab's candidates lie those of the ballast, each of which should keep the confidence that it has.
+"""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import poisson
+
+from gaborscope.arrays import Array, Floats
+from gaborscope.model.detector import Detector
+from gaborscope.model.tables import Term
+from gaborscope_training.fitting import fit_booster
+
+BALLAST = Path(__file__).with_name("ballast")
+
+# A lab has too few shots to hold any out, so the rounds are fixed. The ballast is the brake.
+BOOSTING: dict[str, Any] = {
+    "outer_bags": 1,
+    "validation_size": 0,
+    "early_stopping_rounds": 0,
+    "interactions": 0,
+    "max_rounds": 60,
+    "smoothing_rounds": 0,
+    "max_leaves": 3,
+    "learning_rate": 0.15,
+    "max_delta_step": 2.0,
+}
+# Of a row of the ballast. Chosen on simulated shadows: more removes phantoms and real ones alike.
+_LAB_WEIGHT = 3.0
+# A detector is left alone while chance explains its mistakes at this level.
+_SIGNIFICANCE = 0.01
+
+
+class Labelled(NamedTuple):
+    """Candidates whose truth is known. `is_new` marks those that the detector has not counted."""
+
+    rows: Floats
+    is_real: Array
+    is_corrected: Array
+    is_new: Array
+
+
+def needs_teaching(detector: Detector, labelled: Labelled) -> bool:
+    """Tell whether it contradicts a correction, or errs more often than its confidences say."""
+    confidences = detector(labelled.rows)
+    is_wrong = (confidences > 0.5) != labelled.is_real
+    expected = np.minimum(confidences, 1 - confidences).sum()
+    is_too_often = poisson.sf(is_wrong.sum() - 1, expected) < _SIGNIFICANCE
+    return bool(is_too_often or (is_wrong & labelled.is_corrected).any())
+
+
+def taught(detector: Detector, labelled: Labelled, ballast_name: str, seed: int) -> Detector:
+    """`ballast_name` is the recipe's `detector_from`."""
+    own = labelled.rows[:, : len(detector.features)]
+    ballast = _ballast(ballast_name, tuple(feature.name for feature in detector.features))
+    # Each row of the ballast comes as real and as spurious, weighted by its confidence.
+    rows, kept = np.vstack([own, ballast, ballast]), detector(ballast).clip(1e-9, 1 - 1e-9)
+    is_real = np.concatenate([labelled.is_real, np.repeat([True, False], len(ballast))])
+    singles = [t for t in detector.table.terms if len(t.columns) == 1 and len(t.cuts[0])]
+    booster = fit_booster(
+        rows[:, [term.columns[0] for term in singles]],
+        is_real,
+        BOOSTING | {"feature_types": [term.cuts[0].tolist() for term in singles]},
+        seed,
+        sample_weight=np.concatenate([np.full(len(own), _LAB_WEIGHT), kept, 1 - kept]),
+        init_score=detector.tables.logits(rows)[:, 0],
+    )
+    # The first and last of interpret's bins are for missing and unseen values.
+    changes = {t.columns: s[1:-1] for t, s in zip(singles, booster.term_scores_, strict=True)}
+    new, hits = own[labelled.is_new], own[labelled.is_new & labelled.is_real]
+    terms = (_changed(t, changes.get(t.columns, 0.0), new, hits) for t in detector.table.terms)
+    intercept = detector.table.intercept + float(booster.intercept_[0])
+    percentiles = detector.percentiles.copy()
+    percentiles[0] = np.minimum(percentiles[0], own.min(axis=0))
+    percentiles[-1] = np.maximum(percentiles[-1], own.max(axis=0))
+    table = replace(detector.table, intercept=intercept, terms=tuple(terms))
+    return Detector(detector.features, table, percentiles)
+
+
+def _changed(term: Term, change: Floats | float, rows: Floats, real_rows: Floats) -> Term:
+    counts, hits = term.counts.copy(), term.hits.copy()
+    np.add.at(counts, term.bins(rows), 1)
+    np.add.at(hits, term.bins(real_rows), 1)
+    return replace(term, scores=term.scores + change, counts=counts, hits=hits)
+
+
+@cache
+def _ballast(name: str, features: tuple[str, ...]) -> Floats:
+    with np.load(BALLAST / f"{name}.npz") as columns:
+        return np.column_stack([columns[feature] for feature in features]).astype(float)
