@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 DATA_HELP = "An .npz, a folder of class folders, a CSV of files and labels, or NIST's data set."
-RECIPE_HELP = "solitons, paper, gabor, bank (for any images), or a TOML file."
+RECIPE_HELP = "solitons, paper, gabor, physics, bank (for any images), or a TOML file."
 
 Data = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
 Jobs = Annotated[int | None, Option(min=1, help="Processes to use. By default, one a core.")]

@@ -35,6 +35,7 @@ def evaluate(
     from gaborscope_training.datasets.opening import open_data
     from gaborscope_training.datasets.samples import part_named
     from gaborscope_training.evaluation import evaluate_model, evaluate_recipe
+    from gaborscope_training.retraining import next_recipe
     from gaborscope_training.table import labelled_table
     from gaborscope_training.workers import workers
 
@@ -45,7 +46,9 @@ def evaluate(
             table = labelled_table(images, stored.recipe, stored.detector)
             evaluation = evaluate_model(table, stored, part, logged_samples)
         else:
-            table = labelled_table(images, load_recipe(recipe or "solitons"))
+            table = labelled_table(
+                images, load_recipe(recipe) if recipe else next_recipe(None, images)
+            )
             evaluation = evaluate_recipe(table, folds, repeats, seed, part)
     for line in summary.named_images(evaluation):
         echo(line, err=True)

@@ -7,9 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gaborscope.errors import InvalidInputError
+from gaborscope_cli.data_options import Jobs
 from gaborscope_cli.options import Seed
 
 _EXAMPLE = "longitudinal=2229,partial=796,vortex=66"
+_PHYSICS_HELP = "Solve the Gross-Pitaevskii equation in many traps, and label by the phase."
 
 
 def simulate(
@@ -19,27 +21,53 @@ def simulate(
         str | None,
         Option(help=f"Class sizes, or their proportions with --count, such as {_EXAMPLE}."),
     ] = None,
+    physics: Annotated[bool, Option("--physics", help=_PHYSICS_HELP)] = False,
     seed: Seed = 0,
+    jobs: Jobs = None,
 ) -> None:
-    """Write simulated shots, labelled by NIST's rule and by default in its proportions."""
+    """Write simulated shots: a formula's dips labelled by NIST's rule, or with --physics."""
+    is_npz = out.suffix.lower() == ".npz" and not out.is_dir()
+    if physics and classes:
+        raise InvalidInputError("--physics draws its own excitations. Give --count alone.")
+    shares = _class_sizes(classes) if classes is not None else None
+    if not (count := count or round(sum(shares.values()) if shares else 0)):
+        raise InvalidInputError("Say how many shots with --count.")
+    if physics:
+        _write_physics(out, is_npz, count, seed, jobs)
+    else:
+        _write_dips(out, is_npz, count, seed, shares)
+    print(f"Wrote {count:,} simulated shots to {out}.")
+
+
+def _write_physics(out: Path, is_npz: bool, count: int, seed: int, jobs: int | None) -> None:
+    from gaborscope_training.progress import tracked
+    from gaborscope_training.simulation import physics, saving
+    from gaborscope_training.workers import workers
+
+    save = saving.save_photographs_npz if is_npz else saving.save_photographs_folders
+    with workers(jobs):
+        save(out, tracked(physics.photographs(count, seed), "Simulating", count))
+
+
+def _write_dips(
+    out: Path, is_npz: bool, count: int, seed: int, shares: dict[str, float] | None
+) -> None:
     from gaborscope_training.progress import tracked
     from gaborscope_training.simulation import labelled, saving
     from gaborscope_training.simulation.dips import KINDS
 
-    if classes is None and count is None:
-        raise InvalidInputError("Say how many shots with --count.")
-    shares = KINDS if classes is None else _class_sizes(classes, [*KINDS])
-    count = count or round(sum(shares.values()))
-    drawn = labelled.simulate(labelled.class_sizes(count, shares), seed)
+    drawn = labelled.simulate(labelled.class_sizes(count, shares or KINDS), seed)
     shots = tracked(((image, label) for image, label, _ in drawn), "Simulating", count)
-    if out.suffix.lower() == ".npz" and not out.is_dir():
+    if is_npz:
         saving.save_npz(out, shots, count)
     else:
         saving.save_folders(out, shots)
-    print(f"Wrote {count:,} simulated shots to {out}.")
 
 
-def _class_sizes(text: str, known: list[str]) -> dict[str, float]:
+def _class_sizes(text: str) -> dict[str, float]:
+    from gaborscope_training.simulation.dips import KINDS
+
+    known = [*KINDS]
     pattern = rf"\s*({'|'.join(known)})\s*=\s*([1-9][0-9]*)\s*"
     matches = [re.fullmatch(pattern, item) for item in text.lower().split(",")]
     if not all(matches):

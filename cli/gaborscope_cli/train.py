@@ -51,14 +51,14 @@ def train(
     check_name(name)
     store = Store(Settings().home)
     old = store.get(base) if base else _in_use(store, name)
-    chosen = load_recipe(recipe) if recipe else retraining.next_recipe(old)
     sources = [open_data(data, angle, saturation_counts)] if data else []
+    chosen = load_recipe(recipe) if recipe else retraining.next_recipe(old, *sources)
     if corrections:
         answered_by = old.name if old else name
         sources.append(retraining.corrected_shots(answered_by, logged_samples(answered_by)))
-    if simulated:
-        sources.append(retraining.simulated_shots(simulated, seed, old))
     with workers(jobs, scheduler):
+        if simulated:
+            sources.append(retraining.simulated_shots(simulated, seed, old))
         artifact, evaluation = training.train(
             DataSet.joined(sources), chosen, seed, base=old, logged=logged_samples
         )
@@ -73,6 +73,7 @@ def train(
     print(summary.as_text(evaluation), end="\n\n")
     if old and comparisons:
         print(*comparison_lines(comparisons, old, new), sep="\n", end="\n\n")
+    _say_taught(new, old)
     _say_unlearned(new)
     _say_where(store, new)
 
@@ -84,6 +85,16 @@ def _in_use(store: "Store", name: str) -> "Model | None":
         # Training again is the cure for a damaged model, so that must not stop it.
         echo(f"Going on without the version in use. {error}", err=True)
         return None
+
+
+def _say_taught(new: "Model", old: "Model | None") -> None:
+    from gaborscope_training.learning import base_detector
+    from gaborscope_training.training import are_equal
+
+    if new.detector and (start := base_detector(new.recipe, old)):
+        is_same = are_equal(new.detector.tables, start.tables)
+        fate = "is unchanged: it did as well as it expects to" if is_same else "was taught"
+        print(f"Trained on {new.card.trained_on}. The detector {fate}.\n")
 
 
 def _say_unlearned(new: "Model") -> None:

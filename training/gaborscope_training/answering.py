@@ -109,7 +109,9 @@ def _detected(
     for number, named in enumerate(weighed.named):
         is_owned = weighed.owners == number
         own = np.flatnonzero(is_owned[taken]).tolist()
-        if len(own) != 1:
+        if len(own) > 1 and not sample.label:
+            outcomes.append(NoClass(Status.SEVERAL, "A phantom is found beside it."))
+        elif len(own) != 1:
             certainty = 0.0 if own else 1 - confidences[is_owned].max(initial=0)
             outcomes.append(NoClass(*status_of_count(len(own)), certainty))
         elif sample.marks and taken[own[0]] != named:

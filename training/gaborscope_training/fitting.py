@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from interpret.glassbox import ExplainableBoostingClassifier
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 
 from gaborscope.arrays import Array, Floats, Indices
 from gaborscope.model.tables import ClassTable, Tables, Term
@@ -57,7 +57,8 @@ def fit_booster(
     """`of_rows` are interpret's `sample_weight` and `init_score`."""
     settings = {"feature_types": ["continuous"] * values.shape[1]} | settings
     booster = ExplainableBoostingClassifier(n_jobs=1, random_state=seed, **settings)
-    with warnings.catch_warnings(action="ignore"):
+    # interpret would otherwise send each of its own steps through a Dask cluster again.
+    with warnings.catch_warnings(action="ignore"), parallel_config("sequential"):
         return booster.fit(values, target, **of_rows)
 
 

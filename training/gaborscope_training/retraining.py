@@ -7,14 +7,22 @@ from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import RECIPES, Recipe
 from gaborscope.model.artifact import Artifact
 from gaborscope.model.model import Model
-from gaborscope_training.datasets.samples import DataSet, Sample
+from gaborscope_training.datasets.samples import DataSet, Sample, Spool
 from gaborscope_training.progress import tracked
 from gaborscope_training.simulation.dips import KINDS
 from gaborscope_training.simulation.labelled import class_sizes, simulate
+from gaborscope_training.simulation.physics import photographs
+
+_BY_PHASE = {"soliton", "vortex"}
 
 
-def next_recipe(model: Model | None) -> Recipe:
-    return model.recipe.afresh() if model else RECIPES["solitons"]
+def next_recipe(model: Model | None, data: DataSet | None = None) -> Recipe:
+    """Return the model's recipe, or without one `physics` for what `simulate --physics` wrote."""
+    if model:
+        return model.recipe.afresh()
+    labels = {mark.label for sample in data.samples for mark in sample.marks} if data else set()
+    is_physics = data and data.simulated and labels and labels <= _BY_PHASE
+    return RECIPES["physics" if is_physics else "solitons"]
 
 
 def remembering_labels(artifact: Artifact, model: Model | None) -> Artifact:
@@ -34,7 +42,9 @@ def corrected_shots(model_name: str, samples: Sequence[Sample]) -> DataSet:
 
 
 def simulated_shots(count: int, seed: int, model: Model | None) -> DataSet:
-    """Simulate the model's classes, or all four, in NIST's proportions."""
+    """Simulate the model's classes, or all four, in NIST's proportions, or else its physics."""
+    if model and {*model.tables.names} >= _BY_PHASE:
+        return _released_shots(count, seed)
     shares = {kind: KINDS[kind] for kind in KINDS if model is None or kind in model.tables.names}
     if not shares:
         raise InvalidInputError(
@@ -45,3 +55,12 @@ def simulated_shots(count: int, seed: int, model: Model | None) -> DataSet:
         for image, label, _ in simulate(class_sizes(count, shares), seed, noiseless=True)
     )
     return DataSet.of("simulated shots", tracked(shots, "Simulating", count), simulated=True)
+
+
+def _released_shots(count: int, seed: int) -> DataSet:
+    spool, samples = Spool(), []
+    for index, shot in enumerate(tracked(photographs(count, seed), "Simulating", count)):
+        name, load = f"simulated shots[{index}]", spool.keep(shot.image)
+        sample = Sample(name, load, group=shot.state, angle=shot.angle)
+        samples.append(sample.marked(shot.marks, is_complete=True))
+    return DataSet("simulated shots", samples, simulated=True)

@@ -100,13 +100,13 @@ def train_on(
 def _legacy(recipe: Recipe, start: Start, base: Model | None) -> _Legacy:
     plain, bundled = base_detector(recipe), bundled_model(recipe.name) if start.lender else None
     return _Legacy(
-        bool(start.detector and plain and not _are_equal(start.detector.tables, plain.tables)),
+        bool(start.detector and plain and not are_equal(start.detector.tables, plain.tables)),
         bool(base and start.lender is base)
-        and not (base and bundled and _are_equal(base.tables, bundled.tables)),
+        and not (base and bundled and are_equal(base.tables, bundled.tables)),
     )
 
 
-def _are_equal(tables: Tables, others: Tables) -> bool:
+def are_equal(tables: Tables, others: Tables) -> bool:
     scores = (np.concatenate([t.scores.ravel() for t in one.terms]) for one in (tables, others))
     return np.array_equal(*scores)
 

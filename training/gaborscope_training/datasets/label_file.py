@@ -5,11 +5,13 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
+from gaborscope.features.status import Status
 from gaborscope.images.frames import role_of
 from gaborscope.spreadsheet import unescaped
 from gaborscope_training.datasets.folders import (
@@ -19,7 +21,7 @@ from gaborscope_training.datasets.folders import (
     load_frames,
 )
 from gaborscope_training.datasets.npz import read_npz
-from gaborscope_training.datasets.samples import DataSet, Sample, part_named
+from gaborscope_training.datasets.samples import DataSet, Mark, Sample, part_named
 
 # Each column's titles. Where a file has several of them, the earliest here is taken.
 _TITLES = {
@@ -30,6 +32,11 @@ _TITLES = {
     "angle": ("angle",),
     "saturation_counts": ("saturationcounts",),
     "simulated": ("simulated",),
+    "excitation": ("excitation",),
+    "count": ("count",),
+    "x": ("x",),
+    "y": ("y",),
+    "width": ("width",),
 }
 _DELIMITERS = ",;\t"
 _MAYBE_THOUSANDS = re.compile(r"\d{1,3}[.,]\d{3}")
@@ -41,13 +48,42 @@ Row = dict[str, str]
 def read_label_file(path: Path, folder: Path) -> DataSet:
     """The files named are looked for in `folder`, and nowhere outside it."""
     sources, samples, simulated = _Sources(folder), [], is_marked_simulated(folder)
+    marked: dict[str, _Marked] = {}
     for line, row in _rows(path):
         try:
-            samples.append(_sample(row, sources, f"{path.name}, line {line}"))
+            sample = _sample(row, sources, f"{path.name}, line {line}")
+            if row.get("excitation"):
+                marked.setdefault(sample.name, _Marked(replace(sample, label=""))).add(row)
+            else:
+                samples.append(sample)
         except InvalidInputError as error:
             raise InvalidInputError(f"{path.name}, line {line}: {error}") from error
         simulated |= row.get("simulated", "").lower() not in ("", "0", "false", "no")
+    samples += [one.sample() for one in marked.values()]
     return DataSet(path.name, samples, simulated or sources.simulated)
+
+
+class _Marked:
+    """The rows of one file that each label one of its excitations."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self._count = sample, -1
+        self._marks: dict[int, Mark] = {}
+
+    def add(self, row: Row) -> None:
+        number = _whole(row, "excitation")
+        if number in self._marks:
+            raise InvalidInputError(
+                f"an earlier row has labelled excitation {number} of this file."
+            )
+        if row.get("label"):
+            self._marks[number] = Mark(row["label"], _place(row), number)
+        self._count = _whole(row, "count") if row.get("count") else self._count
+
+    def sample(self) -> Sample:
+        marks = [self._marks[number] for number in sorted(self._marks)]
+        real = sum(mark.label != Status.NO_EXCITATION for mark in marks)
+        return self._sample.marked(marks, is_complete=real == self._count)
 
 
 class _Sources:
@@ -98,6 +134,23 @@ def _sample(row: Row, sources: _Sources, place: str) -> Sample:
 
 def _no_file() -> Array:
     raise UnreadableImageError("The row names no file.")
+
+
+def _whole(row: Row, column: str) -> int:
+    if (number := _number(row[column])) >= 0 and number.is_integer():
+        return int(number)
+    raise InvalidInputError(
+        f"`{column}` is a whole number from 0 or empty, not {row[column][:40]!r}."
+    )
+
+
+def _place(row: Row) -> tuple[float, float, float] | None:
+    if not (row.get("x") or row.get("y")):
+        return None
+    x, y, width = map(_number, (row.get("x", ""), row.get("y", ""), row.get("width") or "0"))
+    if math.isfinite(x + y + width) and width >= 0:
+        return x, y, width
+    raise InvalidInputError("give both `x` and `y` in pixels, and `width` in pixels or empty.")
 
 
 def _degrees(text: str) -> float:

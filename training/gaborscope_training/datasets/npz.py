@@ -1,7 +1,14 @@
-"""An .npz with `images` and optionally `labels`, `split`, `group` and `simulated`."""
+"""An .npz with `images` and optionally `labels`, `split`, `group` and `simulated`.
+
+Images of different sizes are `images/0`, `images/1` and so on. The arrays `excitation_shot` and
+its fellows list every excitation of every image, and `angle` is then read too.
+"""
 
 import math
 import zlib
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -14,22 +21,27 @@ from gaborscope.images.budget import PixelBudget
 from gaborscope.images.colour import grey_or_colour
 from gaborscope.images.formats.npy import LONGEST_HEADER, Header, read_header
 from gaborscope.settings import Settings
-from gaborscope_training.datasets.samples import DataSet, Sample, part_named
+from gaborscope_training.datasets.samples import DataSet, Mark, Sample, part_named
 
 # What zipfile, zlib and numpy raise between them for a damaged or encrypted archive.
 DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, LookupError, RuntimeError, OSError)
 
 _MOST_IMAGES = 5_000_000
+_FIRST = "images/0.npy"
 
 
 def read_npz(path: Path) -> DataSet:
     try:
         archive = ZipFile(path)
-        stack = _Stack(archive, path.name)
+        stack = _Series(archive) if _FIRST in archive.namelist() else _Stack(archive, path.name)
         labels, groups, parts = (
             _column(archive, key, len(stack), path.name) for key in ("labels", "group", "split")
         )
         simulated = "simulated.npy" in archive.namelist() and _array(archive, "simulated").any()
+        is_marked = "excitation_shot.npy" in archive.namelist()
+        marks = _marks(archive, len(stack), path.name) if is_marked else {}
+        angles = _column(archive, "angle", len(stack), path.name) if is_marked else []
+        degrees = [float(angle) if angle else None for angle in angles]
     except DAMAGE as error:
         raise InvalidInputError(f"{path.name} is damaged ({error}). Save it again.") from error
     if any(parts):
@@ -38,7 +50,54 @@ def read_npz(path: Path) -> DataSet:
         Sample(f"{path.name}[{index}]", partial(stack.image, index), *cells)
         for index, cells in enumerate(zip(labels, groups, parts, strict=True))
     ]
+    if is_marked:
+        samples = [
+            replace(sample, angle=degrees[index]).marked(marks.get(index, ()), is_complete=True)
+            for index, sample in enumerate(samples)
+        ]
     return DataSet(path.name, samples, bool(simulated))
+
+
+def has_separate_images(path: Path) -> bool:
+    """Tell whether a file is a data set that cannot be read as one stack."""
+    with suppress(*DAMAGE), ZipFile(path) as archive:
+        return _FIRST in archive.namelist()
+    return False
+
+
+def _marks(archive: ZipFile, count: int, file_name: str) -> dict[int, list[Mark]]:
+    keys = [f"excitation_{name}" for name in ("shot", "label", "x", "y", "width")]
+    if missing := [key for key in keys if f"{key}.npy" not in archive.namelist()]:
+        raise InvalidInputError(f"{file_name} has `excitation_shot`, so it needs `{missing[0]}`.")
+    marks: dict[int, list[Mark]] = defaultdict(list)
+    for shot, label, *place in zip(
+        *(_array(archive, k).ravel().tolist() for k in keys), strict=True
+    ):
+        x, y, width = map(float, place)
+        if shot not in range(count) or not _text(label) or not math.isfinite(x + y + width):
+            raise InvalidInputError(
+                f"Each excitation in {file_name} needs a shot from 0 to {count - 1}, a label and "
+                f"a place. One has {shot}, {_text(label)[:40]!r} and {x}, {y}, {width}."
+            )
+        marks[int(shot)].append(Mark(_text(label), (x, y, width), len(marks[int(shot)])))
+    return marks
+
+
+class _Series:
+    """Images that are each an array of their own."""
+
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self._count = sum(name.startswith("images/") for name in archive.namelist())
+
+    def __len__(self) -> int:
+        return self._count
+
+    def image(self, index: int) -> Array:
+        try:
+            return _array(self._archive, f"images/{index}")
+        except DAMAGE as error:
+            raise UnreadableImageError(f"The .npz file is damaged here ({error}).") from error
 
 
 class _Stack:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gaborscope.errors import InvalidInputError
+from gaborscope.images.files import SIMULATED_MARKER, printable
 from gaborscope_training.datasets.folders import read_folder
 from gaborscope_training.datasets.label_file import read_label_file
 from gaborscope_training.datasets.nist import URLS, is_nist, read_nist
@@ -32,10 +33,19 @@ def open_data(
     return replace(data, samples=samples)
 
 
+def _has_table(marker: Path) -> bool:
+    """Shots with several excitations are labelled by a table below the marker's one sentence."""
+    return marker.is_file() and b"\nfile," in marker.read_bytes()
+
+
 def _read(path: Path) -> DataSet:
     if not path.exists():
         raise InvalidInputError(f"There is no file or folder {path}.")
     if path.is_dir():
+        if _has_table(marker := path / SIMULATED_MARKER):
+            return replace(
+                read_label_file(marker, path), description=printable(path.resolve().name)
+            )
         return read_nist(path) if is_nist(path) else read_folder(path)
     if path.name in URLS:
         return read_nist(path.parent)

@@ -1,17 +1,37 @@
 """Pictures of released condensates. A state is slow to compute, so each gets several."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.random import Generator
 
+from gaborscope.arrays import Plane
+from gaborscope_training.datasets.samples import Mark
 from gaborscope_training.simulation.condensate import Condensate
 from gaborscope_training.simulation.released import Released, release, room_for
 from gaborscope_training.simulation.trap import Trap
+from gaborscope_training.simulation.truth import Truth
 from gaborscope_training.simulation.variety import Example, released_cloud
 
 STATES_A_TRAP, SHOTS_A_STATE = 4, 10
 SHOTS_A_TRAP = STATES_A_TRAP * SHOTS_A_STATE
+# It ends each trap's seed, so that no user's seed gives the bundled models' training shots.
+_OWN_STREAM = 1000
+
+
+class Photograph(NamedTuple):
+    """A picture with all that it shows. Those of one `state` are of the same cloud."""
+
+    image: Plane
+    angle: float
+    truths: list[Truth]
+    state: str
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [Mark(t.label, (t.x, t.y, t.width), n) for n, t in enumerate(self.truths)]
 
 
 def any_kinds(condensate: Condensate, random: Generator) -> list[str]:
@@ -33,3 +53,31 @@ def shots_of_any_trap(seed: Sequence[int]) -> list[Example]:
     random = np.random.default_rng(seed)
     states = states_of_any_trap(random)
     return [released_cloud(state, random) for state in states for _ in range(SHOTS_A_STATE)]
+
+
+def photographs(
+    count: int, seed: int, shots_of: Callable[[Sequence[int]], list[Example]] = shots_of_any_trap
+) -> Iterator[Photograph]:
+    """Simulate on all workers. Each call of `shots_of` has its own seed, so their number is moot.
+
+    It gives SHOTS_A_TRAP shots, with those of one state in a row.
+    """
+    traps = range(-(-count // SHOTS_A_TRAP))
+    tasks = (delayed(_photographed)(shots_of, seed, trap) for trap in traps)
+    batches = Parallel(return_as="generator", batch_size=1)(tasks)
+    for trap, batch in enumerate(batches):
+        yield from batch[: count - trap * SHOTS_A_TRAP]
+
+
+def _photographed(
+    shots_of: Callable[[Sequence[int]], list[Example]], seed: int, trap: int
+) -> list[Photograph]:
+    return [
+        Photograph(
+            one.image,
+            one.framing.angle,
+            one.truths,
+            f"state {seed}-{trap}-{index // SHOTS_A_STATE}",
+        )
+        for index, one in enumerate(shots_of([seed, trap, _OWN_STREAM]))
+    ]
