@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gaborscope.errors import InvalidInputError
-from gaborscope_cli.options import Angle, AsJson, ModelName, SaturationCounts, Select
+from gaborscope_cli.options import (
+    Angle,
+    AsJson,
+    Frames,
+    ModelName,
+    PixelUm,
+    Region,
+    SaturationCounts,
+    Select,
+    Stacked,
+)
 
 if TYPE_CHECKING:
     from gaborscope.model.answers import DecidingTerm
@@ -29,18 +39,33 @@ def explain(
     angle: Angle = None,
     select: Select = None,
     saturation_counts: SaturationCounts = None,
+    frames: Frames = None,
+    stacked: Stacked = None,
+    region: Region = None,
+    pixel_um: PixelUm = None,
 ) -> None:
     """Say why a shot gets its class, and what would change it."""
-    from gaborscope import load_model, read_image
+    from gaborscope import load_model
+    from gaborscope.apparatus import Apparatus
+    from gaborscope.images.arrangement import only_shot
     from gaborscope.images.files import printable
-    from gaborscope.images.shot import Shot
+    from gaborscope.images.reading import stored_values
     from gaborscope.plots.documents import explanation_document
     from gaborscope.plots.picture import Subject, provenance
 
     if html and html.resolve() == file.resolve():
         raise InvalidInputError(f"--html would write over the shot {file}. Give it another name.")
+    apparatus = Apparatus.of(
+        angle=angle,
+        select=select,
+        saturation_counts=saturation_counts,
+        frames=frames,
+        stacked=stacked,
+        region=region,
+        pixel_um=pixel_um,
+    )
     chosen = load_model(model)
-    shot = Shot.of(read_image(file, select), angle, saturation_counts)
+    shot = only_shot(stored_values(file, select), apparatus)
     subject = Subject.of(chosen, shot, printable(str(file)), excitation)
     if html:
         html.write_text(explanation_document(chosen, subject), "utf-8")

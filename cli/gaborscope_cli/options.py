@@ -15,3 +15,12 @@ Select = Annotated[str | None, Option(help="Which array of a container file.")]
 SaturationCounts = Annotated[
     float | None, Option(help="The probe's saturation intensity in camera counts.")
 ]
+Frames = Annotated[
+    str | None,
+    Option(help="The frames' order in a stack or a series of files, such as light,atoms,dark."),
+]
+Stacked = Annotated[str | None, Option(help="rows or columns, if one picture holds the frames.")]
+Region = Annotated[
+    str | None, Option(help="Where to look: first column,first row,last column,last row.")
+]
+PixelUm = Annotated[str | None, Option(help="A pixel's size at the atoms, or its width,height.")]

@@ -5,7 +5,17 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from gaborscope_cli.options import Angle, AsJson, ModelName, SaturationCounts, Select
+from gaborscope_cli.options import (
+    Angle,
+    AsJson,
+    Frames,
+    ModelName,
+    PixelUm,
+    Region,
+    SaturationCounts,
+    Select,
+    Stacked,
+)
 
 
 def predict(
@@ -16,17 +26,31 @@ def predict(
     angle: Angle = None,
     select: Select = None,
     saturation_counts: SaturationCounts = None,
+    frames: Frames = None,
+    stacked: Stacked = None,
+    region: Region = None,
+    pixel_um: PixelUm = None,
 ) -> None:
     """Classify shots. The exit code is 1 if a file could not be read."""
     from gaborscope import load_model
+    from gaborscope.apparatus import Apparatus
     from gaborscope.features.status import Status
     from gaborscope_cli import predictions
 
+    apparatus = Apparatus.of(
+        angle=angle,
+        select=select,
+        saturation_counts=saturation_counts,
+        frames=frames,
+        stacked=stacked,
+        region=region,
+        pixel_um=pixel_um,
+    )
     chosen = load_model(model)
     if csv:
         predictions.check_table(csv)
     answers = []
-    for answer in predictions.of_files(chosen, files, select, angle, saturation_counts):
+    for answer in predictions.of_files(chosen, files, apparatus):
         print(answer.model_dump_json() if as_json else predictions.as_line(answer))
         answers.append(answer)
     if csv:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gaborscope.arrays import Array
+from gaborscope.apparatus import Apparatus
 from gaborscope.errors import GaborscopeError, InvalidInputError
 from gaborscope.features.reading import Reading
+from gaborscope.images.arrangement import shots_in
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.files import files_in, grouped_frames, printable
-from gaborscope.images.reading import read_image, stack_frames
-from gaborscope.images.shot import Shot, is_stack
+from gaborscope.images.files import files_in, grouped_frames, printable, read_grouped
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.summaries import rows_of, summary_of
@@ -33,23 +32,19 @@ _OF_AN_EXCITATION = (
 _ADDED = tuple(name for name in ClassifiedExcitation.model_fields if name not in _OF_AN_EXCITATION)
 
 
-def of_files(
-    model: Model,
-    paths: list[Path],
-    select: str | None,
-    angle: float | None,
-    saturation_counts: float | None,
-) -> Iterator[Prediction]:
+def of_files(model: Model, paths: list[Path], apparatus: Apparatus) -> Iterator[Prediction]:
     """Yield a prediction a shot. A file that cannot be read gets one too, with the reason."""
     files = [file for path in paths for file in (_shots_in(path) if path.is_dir() else [path])]
     if not files:
         raise InvalidInputError(f"There are no files in {paths[0]}.")
-    shots, limit = list(grouped_frames(files)), Settings().max_pixels
+    shots, limit = list(grouped_frames(files, apparatus)), Settings().max_pixels
     for path, frames in tracked(shots, "Predicting", len(shots)) if len(shots) > 1 else shots:
         try:
-            values = _read(path, frames, select, PixelBudget(limit))
-            for name, image in _unstacked(path, values):
-                yield _named(model, model.read(Shot.of(image, angle, saturation_counts)), name)
+            values = read_grouped(path, frames, apparatus.select, PixelBudget(limit))
+            found = list(shots_in(values, apparatus))
+            for index, shot in enumerate(found):
+                name = f"{path}[{index}]" if len(found) > 1 else path
+                yield _named(model, model.read(shot), name)
         except GaborscopeError as error:
             yield _named(model, Reading.refused(error), path)
 
@@ -57,17 +52,6 @@ def of_files(
 def _shots_in(folder: Path) -> Iterator[Path]:
     """A table from an earlier run is no shot."""
     return (file for file in files_in(folder) if file.suffix != ".csv" or not _is_table(file))
-
-
-def _read(path: Path, frames: dict[str, Path], select: str | None, budget: PixelBudget) -> Array:
-    named = {role: read_image(file, select, budget=budget) for role, file in frames.items()}
-    return stack_frames(named) if named else read_image(path, select, budget=budget)
-
-
-def _unstacked(path: Path, values: Array) -> list[tuple[str, Array]]:
-    if is_stack(values):
-        return [(f"{path}[{index}]", image) for index, image in enumerate(values)]
-    return [(str(path), values)]
 
 
 def _named(model: Model, reading: Reading, name: str | Path) -> Prediction:

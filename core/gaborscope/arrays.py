@@ -11,5 +11,28 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 
-class ColourImage(np.ndarray[Any, np.dtype[Any]]):
+class MarkedImage(np.ndarray[Any, np.dtype[Any]]):
+    """A view that keeps what the file says of its pixels: their height over their width."""
+
+    pixel_aspect = 1.0
+
+    def __array_finalize__(self, source: Any) -> None:
+        # After turning or binning, the file's word no longer holds.
+        if isinstance(source, MarkedImage) and source.shape[-2:] == self.shape[-2:]:
+            self.pixel_aspect = source.pixel_aspect
+
+
+class ColourImage(MarkedImage):
     """A view that marks the last axis as red, green and blue, so it is never taken for frames."""
+
+
+def pixel_aspect(image: object) -> float:
+    return image.pixel_aspect if isinstance(image, MarkedImage) else 1.0
+
+
+def with_pixel_aspect(values: Array, aspect: float) -> Array:
+    if aspect == 1:
+        return values
+    marked = values if isinstance(values, MarkedImage) else values.view(MarkedImage)
+    marked.pixel_aspect = aspect
+    return marked

@@ -2,19 +2,24 @@
 
 import io
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 from fastapi import Request
 from pydantic import BaseModel, Field
 from python_multipart.multipart import parse_options_header
 
-from gaborscope.arrays import Array, ColourImage
+from gaborscope.apparatus import SKIPPED_FRAME, Apparatus
+from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError, TooLargeError, UnreadableImageError
+from gaborscope.images.arrangement import only_shot, shots_in
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import NamedFrames, role_of
+from gaborscope.images.frames import NamedFrames, is_one_picture
+from gaborscope.images.names import paired_frames, role_of
 from gaborscope.images.reading import decode, read_image, stack_frames
-from gaborscope.images.shot import Shot
+from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES, Shot
 from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope_service.multipart import Part, parse_parts
 from gaborscope_service.settings import ServiceSettings
@@ -33,6 +38,18 @@ class ShotQuery(BaseModel):
     saturation_counts: float | None = Field(
         None, ge=1, le=1e30, description="The probe's saturation intensity in camera counts."
     )
+    frames: str | None = Field(
+        None, max_length=200, description="The frames' order in a stack, as light,atoms,dark."
+    )
+    stacked: str | None = Field(
+        None, max_length=20, description="rows or columns, if one picture holds the frames."
+    )
+    region: str | None = Field(
+        None, max_length=100, description="First column, first row, last column, last row."
+    )
+    pixel_um: str | None = Field(
+        None, max_length=100, description="A pixel's size at the atoms, or its width,height."
+    )
     log: bool = Field(True, description="False keeps the shot out of the log and the counts.")
 
 
@@ -48,9 +65,11 @@ class Upload:
     content_type: str
     query: ShotQuery
     settings: ServiceSettings
+    apparatus: Apparatus
 
     @classmethod
     async def receive(cls, request: Request, query: ShotQuery, settings: ServiceSettings) -> Self:
+        apparatus = Apparatus.of(**{key: getattr(query, key) for key in Apparatus.model_fields})
         # Starlette's own limit answers in plain text, which a lab's JSON parser would choke on.
         _check_size(int(request.headers.get("content-length", 0)), settings)
         # This grows in place and hands its bytes over. Joining chunks would take twice the memory.
@@ -58,31 +77,34 @@ class Upload:
         async for chunk in request.stream():
             _check_size(body.tell() + len(chunk), settings)
             body.write(chunk)
-        return cls(body.getvalue(), request.headers.get("content-type", ""), query, settings)
+        content_type = request.headers.get("content-type", "")
+        return cls(body.getvalue(), content_type, query, settings, apparatus)
 
     def shot(self, most_pixels: int) -> Shot:
         budget = self._budget(most_pixels)
         first, *others = self._grouped(budget)
         if others:
             raise UnreadableImageError(
-                "The request holds several shots. Send one, or send them to /predict/batch."
+                "The request holds several shots. Send one, or send them to /predict/batch. "
+                + HOW_TO_DESCRIBE_FRAMES
             )
-        return self._shot(self._read(first, budget))
+        return only_shot(self._read(first, budget), self.apparatus)
 
     def batch(self) -> Iterator[Shot | GaborscopeError]:
         """Return each shot, or why it cannot be read. Only one file is decoded at a time."""
         budget = self._budget(self.settings.max_pixels)
         groups = self._grouped(budget)
-        stack = _as_stack(self._read(groups[0], budget)) if len(groups) == 1 else None
-        count = len(groups if stack is None else stack)
-        if count > self.settings.max_batch:
-            raise TooLargeError(
-                f"The batch has {count} shots, and the limit is {self.settings.max_batch}. "
-                "Send fewer at a time, or raise GABORSCOPE_MAX_BATCH."
-            )
-        if stack is None:
+        most = self.settings.max_batch
+        if len(groups) == 1:
+            stack = shots_in(self._read(groups[0], budget), self.apparatus, batch=True)
+            if len(shots := [*islice(stack, most + 1)]) <= most:
+                return iter(shots)
+        elif len(groups) <= most:
             return (self._shot_or_fault(parts, budget) for parts in groups)
-        return map(self._shot, stack)
+        raise TooLargeError(
+            f"The batch has more shots than the limit of {most}. "
+            "Send fewer at a time, or raise GABORSCOPE_MAX_BATCH."
+        )
 
     def _budget(self, most_pixels: int) -> PixelBudget:
         budget = PixelBudget(most_pixels, self.settings.max_decoding_bytes)
@@ -91,7 +113,7 @@ class Upload:
 
     def _shot_or_fault(self, parts: list[Part], budget: PixelBudget) -> Shot | GaborscopeError:
         try:
-            return self._shot(self._read(parts, budget))
+            return only_shot(self._read(parts, budget), self.apparatus)
         except TooLargeError:
             raise
         except GaborscopeError as error:
@@ -106,9 +128,15 @@ class Upload:
             return [[Part("image", self.body)]]
         budget.reserve(len(self.body))
         by_name: dict[str, list[Part]] = {}
-        for part in parse_parts(self.body, boundary, 3 * self.settings.max_batch):
+        parts = parse_parts(self.body, boundary, 3 * self.settings.max_batch)
+        for part in parts:
             by_name.setdefault(role_of(part.name) or part.name.lower(), []).append(part)
-        if by_name.keys() != {"image"} and not (by_name and all(map(role_of, by_name))):
+        if by_name.keys() == {"image"}:
+            return self._in_runs(by_name["image"], budget)
+        if not (by_name and all(map(role_of, by_name))):
+            shots = paired_frames([part.name for part in parts])
+            if parts and sum(map(len, shots)) == len(parts):
+                return [[Part(role, parts[i].data) for role, i in shot.items()] for shot in shots]
             raise UnreadableImageError(
                 f"The parts are named {', '.join(by_name)[:200] or 'nothing'}. Send a part named "
                 "image, or parts named atoms, light and dark. Options go in the URL's query."
@@ -116,6 +144,26 @@ class Upload:
         if len({len(parts) for parts in by_name.values()}) > 1:
             raise UnreadableImageError("Send as many parts of each frame as there are shots.")
         return [[*group] for group in zip(*by_name.values(), strict=True)]
+
+    def _in_runs(self, parts: list[Part], budget: PixelBudget) -> list[list[Part]]:
+        """Given `frames`, parts of one picture each are frames in that order. Others are shots."""
+        order = self.apparatus.frames
+        is_series = order and len(parts) > 1 and not self.apparatus.stacked
+        if not (order and is_series and is_one_picture(self._read(parts[:1], copy(budget)))):
+            return [[part] for part in parts]
+        if len(parts) % len(order):
+            raise UnreadableImageError(
+                f"There are {len(parts)} parts, but `frames` lists {len(order)} for each shot. "
+                "Check that the camera delivered every frame."
+            )
+        return [
+            [
+                Part(role, parts[at].data)
+                for at, role in enumerate(order, first)
+                if role != SKIPPED_FRAME
+            ]
+            for first in range(0, len(parts), len(order))
+        ]
 
     def _read(self, parts: list[Part], budget: PixelBudget) -> Array:
         if role_of(parts[0].name) is None:
@@ -128,14 +176,6 @@ class Upload:
             return read_image(part.data, self.query.select, budget=budget)
         except GaborscopeError as error:
             raise type(error)(f"In the {part.name} frame: {error}") from error
-
-    def _shot(self, values: Array) -> Shot:
-        return Shot.of(values, self.query.angle, self.query.saturation_counts)
-
-
-def _as_stack(values: Array) -> Array | list[Array]:
-    one_shot = values.ndim == (3 if isinstance(values, ColourImage | NamedFrames) else 2)
-    return [values] if one_shot else values
 
 
 def _check_size(size: int, settings: ServiceSettings) -> None:

@@ -9,8 +9,9 @@ from typing import Self
 from gaborscope.arrays import Array
 from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import NamedFrames, role_of, stack_frames
-from gaborscope.images.shot import FRAME_NAMES, SMALLEST_SIDE
+from gaborscope.images.frames import NamedFrames, stack_frames
+from gaborscope.images.names import FRAME_NAMES, paired_frames, role_of
+from gaborscope.images.shot import SMALLEST_SIDE
 
 MOST_ENTRIES = 4096
 DEEPEST_GROUP = 16
@@ -115,11 +116,17 @@ def _images(contents: Contents) -> list[str]:
 
 def _frame_roles(contents: Contents) -> dict[str, str]:
     """Map paths to atoms, light or dark. An empty array counts, as a frame that was lost."""
-    return {
-        path: role
-        for path, array in contents.items()
-        if (array.is_image() or 0 in array.shape) and (role := role_of(path.rpartition("/")[2]))
-    }
+    paths = [path for path, array in contents.items() if array.is_image() or 0 in array.shape]
+    roles = {path: role for path in paths if (role := frame_role(path))}
+    if not {"atoms", "light"} <= {*roles.values()}:
+        roles |= {paths[i]: role for shot in paired_frames(paths) for role, i in shot.items()}
+    return roles
+
+
+def frame_role(path: str) -> str | None:
+    """The last name on a path tells, or the last two: labscript writes `side/atoms/frame`."""
+    *_, group, name = f"/{path}".split("/")
+    return role_of(name) or role_of(group + name)
 
 
 def _shot_groups(roles: Mapping[str, str]) -> list[str]:

@@ -9,6 +9,13 @@ def damaged(format_name: str) -> UnreadableImageError:
     )
 
 
+def unknown_format() -> UnreadableImageError:
+    return UnreadableImageError(
+        "The file is in no known format. Send TIFF, PNG, FITS, PGM, BMP, JPEG, .npy, .npz, .sif, "
+        ".spe, MATLAB, HDF5, JSON, a flattened array with its sizes first, or text in UTF-8."
+    )
+
+
 def explained(error: Exception, format_name: str) -> GaborscopeError:
     """Decoders raise every kind of error on a damaged file, in words that may quote it."""
     if isinstance(error, GaborscopeError):

@@ -1,33 +1,22 @@
-"""What labs call their camera frames, and how named frames become one stack."""
+"""How named frames become one stack."""
 
-import re
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from gaborscope.arrays import Array, ColourImage
+from gaborscope.arrays import Array, ColourImage, MarkedImage, pixel_aspect, with_pixel_aspect
 from gaborscope.errors import AmbiguousImageError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.shot import FRAME_NAMES
-
-_SPELLINGS = {
-    "atoms": "atoms atom withatoms probewithatoms pwa shadow",
-    "light": "light probe flat bright beam reference ref noatoms withoutatoms "
-    "probewithoutatoms pwoa",
-    "dark": "dark background bg bkg",
-}
-_ROLES = {word: role for role, words in _SPELLINGS.items() for word in words.split()}
-_FILLER = re.compile(r"[\W_]|frames?|images?|img|field")
+from gaborscope.images.names import FRAME_NAMES
+from gaborscope.images.names import role_of as role_of
 
 
-class NamedFrames(np.ndarray[Any, np.dtype[Any]]):
+class NamedFrames(MarkedImage):
     """A view that marks the third axis from the end as frames, so it is never taken for shots."""
 
 
-def role_of(name: str) -> str | None:
-    """Return atoms, light or dark for a name such as `Probe_frame`, and None for any other."""
-    return _ROLES.get(_FILLER.sub("", name.lower()))
+def is_one_picture(values: Array) -> bool:
+    return values.squeeze().ndim == 2 + isinstance(values, ColourImage)
 
 
 def stack_frames(named: Mapping[str, Array], budget: PixelBudget | None = None) -> Array:
@@ -51,7 +40,8 @@ def stack_frames(named: Mapping[str, Array], budget: PixelBudget | None = None) 
     if budget:
         widest = np.result_type(*frames.values()).itemsize
         budget.reserve(widest * sum(frame.size for frame in frames.values()))
-    return _stacked({role: frames[role] for role in FRAME_NAMES if role in frames})
+    stack = _stacked({role: frames[role] for role in FRAME_NAMES if role in frames})
+    return with_pixel_aspect(stack, pixel_aspect(frames["atoms"]))
 
 
 def _checked(role: str, frame: Array) -> Array:

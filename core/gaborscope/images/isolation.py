@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 
-from gaborscope.arrays import Array, ColourImage
+from gaborscope.arrays import Array, ColourImage, with_pixel_aspect
 from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.failures import damaged
@@ -118,7 +118,8 @@ def read_isolated(
         raise _ERRORS[reply["error"]](reply["message"])
     budget.spend(reply["spent"] - job.spent)
     budget.reserve(len(pixels))
-    return np.frombuffer(pixels, reply["dtype"]).reshape(reply["shape"]).view(_MARKS[reply["mark"]])
+    values = np.frombuffer(pixels, reply["dtype"]).reshape(reply["shape"])
+    return with_pixel_aspect(values.view(_MARKS[reply["mark"]]), reply["aspect"])
 
 
 def send(pipe: IO[bytes], fields: dict[str, Any], payload: bytes | memoryview = b"") -> None:

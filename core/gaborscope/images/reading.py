@@ -10,15 +10,15 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from gaborscope.arrays import Array, ColourImage
+from gaborscope.arrays import Array, ColourImage, pixel_aspect, with_pixel_aspect
 from gaborscope.errors import GaborscopeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.failures import explained
+from gaborscope.images.failures import explained, unknown_format
 from gaborscope.images.frames import NamedFrames, stack_frames
 from gaborscope.images.isolation import read_isolated
 from gaborscope.settings import Settings
 
-__all__ = ["decode", "import_readers", "read_image", "stack_frames"]
+__all__ = ["decode", "import_readers", "read_image", "stack_frames", "stored_values"]
 
 Reader = Callable[[bytes, str | None, PixelBudget], Array]
 
@@ -45,6 +45,14 @@ FORMATS = (
     Format("MATLAB", "hdf5:read_matlab", rb"MATLAB 7\.3.{502}\x89HDF", isolated=True),
     Format("HDF5", "hdf5:read", rb"(?:|.{512}|.{1024}|.{2048}|.{4096})\x89HDF\r\n", isolated=True),
     Format("MATLAB", "matlab:read", rb"MATLAB 5\.0|.{124}(?:\0\x01IM|\x01\0MI)", isolated=True),
+    Format("Andor", "andor:read", rb"Andor Technology Multi-Channel File\n", isolated=True),
+    # WinView's id, or else a version of 2.0, 2.5 or 3.0 and the header's closing word.
+    Format(
+        "Princeton",
+        "princeton:read",
+        rb".{2996}\x67\x45\x23\x01|.{1992}\0\0[\0\x20\x40]\x40.{2102}\x55\x55",
+        isolated=True,
+    ),
     Format("LabVIEW", "labview:read", rb"\0\0..\0\0"),
     Format(
         "JSON",
@@ -71,13 +79,21 @@ def read_image(
     `select` names an array, a group or a comma-separated list of frames in a file that holds
     several. A colour picture is a `ColourImage` of (H, W, 3). The array may be read-only.
     """
+    values = stored_values(source, select, budget)
+    if isinstance(values, NamedFrames):
+        return with_pixel_aspect(np.asarray(values), pixel_aspect(values))
+    return values
+
+
+def stored_values(
+    source: str | PathLike[str] | bytes, select: str | None, budget: PixelBudget | None = None
+) -> Array:
+    """As `read_image`, but frames that the file names come back as `NamedFrames`."""
     data = source if isinstance(source, bytes) else _file_bytes(Path(source))
-    values = decode(data, select, budget or PixelBudget(Settings().max_pixels))
-    return np.asarray(values) if isinstance(values, NamedFrames) else values
+    return decode(data, select, budget or PixelBudget(Settings().max_pixels))
 
 
 def decode(data: bytes, select: str | None, budget: PixelBudget) -> Array:
-    """As `read_image`, but frames that the file names come back as `NamedFrames`."""
     found = _recognise(data)
     budget.text_bytes += len(data) if found.is_text else 0
     if found.isolated or (found.is_text and budget.text_bytes > _MOST_TEXT_BYTES_HERE):
@@ -99,10 +115,7 @@ def _recognise(data: bytes) -> Format:
         raise UnreadableImageError("The file is empty. Check that it was saved before it was sent.")
     match = _SIGNATURES.match(data, 0, _LONGEST_SIGNATURE)
     if match is None or match.lastindex is None:
-        raise UnreadableImageError(
-            "The file is in no known format. Send TIFF, PNG, FITS, PGM, BMP, JPEG, .npy, .npz, "
-            "MATLAB, HDF5, JSON, a LabVIEW array with its sizes first, or text in UTF-8."
-        )
+        raise unknown_format()
     return FORMATS[match.lastindex - 1]
 
 

@@ -1,31 +1,38 @@
 """One shot: a finished image, or the camera frames that make one."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaborscope.arrays import Array, ColourImage
+from gaborscope.apparatus import MOST_OBLONG_PIXEL, Apparatus
+from gaborscope.arrays import Array, ColourImage, pixel_aspect
 from gaborscope.errors import AmbiguousImageError, InvalidInputError, UnreadableImageError
+from gaborscope.images.names import FRAME_NAMES as FRAME_NAMES
 
-FRAME_NAMES = ("atoms", "light", "dark")
 SMALLEST_SIDE = 16
+HOW_TO_DESCRIBE_FRAMES = (
+    "For camera frames in a list or a series of files, set `frames` to their order, such as "
+    "atoms,light,dark. For frames joined in one picture, also set `stacked` to rows or columns."
+)
 
 
 @dataclass(frozen=True)
 class Shot:
-    """One image, or the frames atoms, light and optionally dark, with the caller's hints.
+    """One image, or the frames atoms, light and optionally dark, with their apparatus.
 
     Every frame is 2-D. If `colour` is set, the frames are one picture's red, green and blue.
-    `angle` is in degrees from +x towards +y, of the axis that crosses the stripe.
+    `stored_aspect` is a pixel's height over its width, by the file. `origin` is the x and y of the
+    first frame in the uploaded picture. `angle` is the apparatus's, unless it is given.
     """
 
     frames: tuple[Array, ...]
     colour: bool = False
+    apparatus: Apparatus = field(default_factory=Apparatus)
+    stored_aspect: float = 1.0
+    origin: tuple[int, int] = (0, 0)
     angle: float | None = None
-    saturation_counts: float | None = None
 
     def __post_init__(self) -> None:
         for name, frame in zip(FRAME_NAMES, self.frames, strict=False):
@@ -39,38 +46,70 @@ class Shot:
                 f"The image is {self.shape[0]} x {self.shape[1]} pixels. "
                 f"The minimum size is {SMALLEST_SIDE} x {SMALLEST_SIDE}."
             )
-        if self.angle is not None and not math.isfinite(self.angle):
-            raise InvalidInputError("`angle` must be a number of degrees.")
-        if self.saturation_counts is not None and not 1 <= self.saturation_counts < math.inf:
-            raise InvalidInputError("`saturation_counts` must be at least 1 camera count.")
+        if self.apparatus.region and min(s.stop - s.start for s in self.window) < SMALLEST_SIDE:
+            (x, y), (rows, columns) = self.origin, self.shape
+            raise InvalidInputError(
+                f"`region` must cover at least {SMALLEST_SIDE} x {SMALLEST_SIDE} pixels of "
+                f"{x},{y},{x + columns - 1},{y + rows - 1}: the first column, first row, last "
+                "column and last row of the image."
+            )
+        if self.angle is None:
+            object.__setattr__(self, "angle", self.apparatus.angle)
 
     @property
     def shape(self) -> tuple[int, int]:
         rows, columns = self.frames[0].shape
         return rows, columns
 
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """The rows and columns of each frame that lie within the apparatus's `region`."""
+        (x, y), (rows, columns) = self.origin, self.shape
+        left, top, right, bottom = self.apparatus.region or (x, y, x + columns, y + rows)
+        return (
+            slice(max(top - y, 0), min(bottom - y + 1, rows)),
+            slice(max(left - x, 0), min(right - x + 1, columns)),
+        )
+
+    def within_region(self) -> Self:
+        """Return the shot with its frames cut to the apparatus's `region`."""
+        if self.apparatus.region is None:
+            return self
+        (rows, columns), (x, y) = self.window, self.origin
+        frames = tuple(frame[rows, columns] for frame in self.frames)
+        return replace(self, frames=frames, origin=(x + columns.start, y + rows.start))
+
+    @property
+    def pixel_aspect(self) -> float:
+        """A pixel's height over its width. A file's word counts if a camera could have said it."""
+        if sizes := self.apparatus.pixel_um:
+            return sizes[1] / sizes[0]
+        is_credible = 1 / MOST_OBLONG_PIXEL <= self.stored_aspect <= MOST_OBLONG_PIXEL
+        return self.stored_aspect if is_credible else 1.0
+
     @classmethod
     def of(
         cls, image: ArrayLike, angle: float | None = None, saturation_counts: float | None = None
     ) -> Self:
+        apparatus = Apparatus.of(angle=angle, saturation_counts=saturation_counts)
+        colour = isinstance(image, ColourImage)
+        return cls.of_array(real_numbers(image), colour, apparatus, pixel_aspect(image))
+
+    @classmethod
+    def of_array(cls, values: Array, colour: bool, apparatus: Apparatus, aspect: float) -> Self:
         """Take a 2-D array as one image, and two or three on the first or last axis as frames."""
-        values = _numbers(image)
-        if values.ndim > 2:
-            values = values.squeeze()
-        if values.ndim < 2:
-            raise UnreadableImageError(
-                f"An image needs rows and columns, but this array has the shape {values.shape}."
-            )
         if is_stack(values):
             raise AmbiguousImageError(
-                f"An array of the shape {values.shape} is more than one shot. Send one image or "
-                "the frames atoms, light and dark; a stack of shots goes to /predict/batch."
+                f"An array of the shape {values.shape} is more than one shot. "
+                f"{HOW_TO_DESCRIBE_FRAMES}"
             )
+        if values.ndim > 2:
+            values = real_numbers(values.squeeze())
         if values.ndim == 2:
             values = values[np.newaxis]
         elif values.shape[-1] <= len(FRAME_NAMES):
             values = np.moveaxis(values, -1, 0)
-        return cls(tuple(values), isinstance(image, ColourImage), angle, saturation_counts)
+        return cls(tuple(values), colour, apparatus, aspect)
 
 
 def is_stack(values: Array) -> bool:
@@ -79,7 +118,7 @@ def is_stack(values: Array) -> bool:
     return len(shape) > 3 or (len(shape) == 3 and min(shape[0], shape[-1]) > len(FRAME_NAMES))
 
 
-def _numbers(image: ArrayLike) -> Array:
+def real_numbers(image: ArrayLike) -> Array:
     try:
         values = np.asarray(image)
     except ValueError as error:
@@ -88,4 +127,8 @@ def _numbers(image: ArrayLike) -> Array:
         raise UnreadableImageError(f"An image holds real numbers, not {values.dtype} values.")
     if values.size == 0:
         raise UnreadableImageError("The image is empty.")
+    if values.ndim < 2:
+        raise UnreadableImageError(
+            f"An image needs rows and columns, but this array has the shape {values.shape}."
+        )
     return values

@@ -7,11 +7,13 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.arrays import Floats
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
-from gaborscope.images.reading import read_image
+from gaborscope.images.arrangement import only_shot
+from gaborscope.images.reading import stored_values
 from gaborscope.images.shot import Shot
 from gaborscope.model.answers import (
     ClassifiedExcitation,
@@ -29,7 +31,10 @@ Image = ArrayLike | str | PathLike[str] | bytes
 
 
 class Model:
-    """`predict`, `explain` and `tabularize` take an array, or a file as its path or its bytes."""
+    """`predict`, `explain` and `tabularize` take an array, or a file as its path or its bytes.
+
+    Their keywords are the keys of an `Apparatus`.
+    """
 
     def __init__(self, name: str, version: int, artifact: Artifact) -> None:
         self.name, self.version, self.artifact = name, version, artifact
@@ -42,19 +47,31 @@ class Model:
             self.detector = cast(Detector, self.recipe.bundled_judge())
 
     def predict(
-        self, image: Image, angle: float | None = None, saturation_counts: float | None = None
+        self,
+        image: Image,
+        angle: float | None = None,
+        saturation_counts: float | None = None,
+        **keys: Any,
     ) -> Prediction:
-        return self.prediction(self.read(_shot(image, angle, saturation_counts)))
+        return self.prediction(self.read(_shot(image, angle, saturation_counts, keys)))
 
     def explain(
-        self, image: Image, angle: float | None = None, saturation_counts: float | None = None
+        self,
+        image: Image,
+        angle: float | None = None,
+        saturation_counts: float | None = None,
+        **keys: Any,
     ) -> Explanation:
-        return self.explanation(self.read(_shot(image, angle, saturation_counts)))
+        return self.explanation(self.read(_shot(image, angle, saturation_counts, keys)))
 
     def tabularize(
-        self, image: Image, angle: float | None = None, saturation_counts: float | None = None
+        self,
+        image: Image,
+        angle: float | None = None,
+        saturation_counts: float | None = None,
+        **keys: Any,
     ) -> Tabulation:
-        return self.tabulation(self.read(_shot(image, angle, saturation_counts)))
+        return self.tabulation(self.read(_shot(image, angle, saturation_counts, keys)))
 
     def read(self, shot: Shot) -> Reading:
         """Measure a shot. One that is far from the training data becomes `unfamiliar`."""
@@ -124,9 +141,13 @@ class Model:
         return dict(zip(self.feature_names, row.tolist(), strict=True))
 
 
-def _shot(image: Image, angle: float | None, saturation_counts: float | None) -> Shot:
-    is_file = isinstance(image, str | PathLike | bytes)
-    return Shot.of(read_image(image) if is_file else image, angle, saturation_counts)  # type: ignore[arg-type]
+def _shot(
+    image: Image, angle: float | None, saturation_counts: float | None, keys: dict[str, Any]
+) -> Shot:
+    apparatus = Apparatus.of(angle=angle, saturation_counts=saturation_counts, **keys)
+    if isinstance(image, str | PathLike | bytes):
+        return only_shot(stored_values(image, apparatus.select), apparatus)
+    return only_shot(image, apparatus)
 
 
 def _is_classified(reading: Reading) -> bool:

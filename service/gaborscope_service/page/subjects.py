@@ -1,6 +1,5 @@
 """From an upload or a logged shot to something to draw. Drawing a shot never logs it."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,8 +9,8 @@ from fastapi import Request
 from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import NotFoundError
 from gaborscope.features.reading import Reading
-from gaborscope.images.frames import role_of
-from gaborscope.images.shot import FRAME_NAMES, Shot
+from gaborscope.images.names import FRAME_NAMES, counting_order, frame_words, paired_frames
+from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
@@ -25,14 +24,15 @@ _GONE = "That version has been deleted, so its reasons cannot be shown."
 
 
 def frame_order(file_names: list[str]) -> list[int]:
-    """Return the files' indices as atoms, light and dark. Those that name no frame go by name."""
-    places: dict[int, int] = {}
-    for index, name in enumerate(file_names):
-        roles = filter(None, map(role_of, re.findall("[A-Za-z]+", name)))
-        if role := next(roles, None):
-            places.setdefault(FRAME_NAMES.index(role), index)
-    rest = sorted(set(range(len(file_names))) - {*places.values()}, key=file_names.__getitem__)
-    return [places[p] if p in places else rest.pop(0) for p in range(3) if p in places or rest]
+    """Return one shot's files as atoms, light and dark. Those that name no frame go by number."""
+    stems = [name.rsplit(".", 1)[0] for name in file_names]
+    places = next(iter(paired_frames(stems)), {})
+    for index, stem in enumerate(stems):
+        if index not in places.values() and (words := [*frame_words(stem)]):
+            places.setdefault(words[-1][0], index)
+    unnamed = set(range(len(stems))) - {*places.values()}
+    rest = sorted(unnamed, key=lambda index: counting_order(file_names[index]))
+    return [places[r] if r in places else rest.pop(0) for r in FRAME_NAMES if r in places or rest]
 
 
 async def uploaded_subject(request: Request, query: ExcitationQuery) -> tuple[Model, Subject]:

@@ -1,9 +1,10 @@
 """Whether the whole cloud can be seen, and what the caller should know about how well."""
 
+from gaborscope.features.geometry import View
 from gaborscope.features.solitons.cloud import Cloud, box_around
 from gaborscope.features.solitons.crop import Crop
 from gaborscope.features.solitons.exposure import CameraFrames, Picture
-from gaborscope.features.solitons.survey import NOT_ON_A_BACKGROUND
+from gaborscope.features.solitons.survey import NOT_ON_A_BACKGROUND, hint_at_frames
 from gaborscope.features.status import FailedShot, Status
 
 # Shares of the fitted cloud's atoms. With most of them off the image, it is no cloud at all.
@@ -18,16 +19,26 @@ def check_whole(picture: Picture, cloud: Cloud, crop: Crop) -> None:
     if crop.missing > _MOSTLY_MISSING and not isinstance(picture, CameraFrames):
         raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     if crop.missing > _MOST_MISSING:
+        region = ", beyond `region`" if picture.shot.apparatus.region else ""
         raise FailedShot(
             Status.CLIPPED,
-            f"About {crop.missing:.0%} of the cloud lies off the image or outside the probe beam. "
-            "Widen the camera's region of interest, or centre it and the beam on the cloud.",
+            f"About {crop.missing:.0%} of the cloud lies off the image{region} or outside the "
+            "probe beam. Widen the camera's region of interest, or centre it and the beam on the "
+            "cloud." + hint_at_frames(picture, cloud.survey),
         )
-    picture.check_core(*box_around(cloud.ellipse, _CORE, picture.shot.shape))
+    frame = View.upright(*picture.shot.origin, 1)
+    picture.check_core(*box_around(cloud.ellipse.seen_from(frame), _CORE, picture.shot.shape))
 
 
 def warnings_about(picture: Picture, cloud: Cloud, crop: Crop) -> tuple[str, ...]:
     warnings = [*picture.warnings]
+    if cloud.others:
+        places = " and ".join(f"x {x:.0f}, y {y:.0f}" for x, y in cloud.others)
+        warnings.append(
+            f"There are several clouds. The one with the most atoms was measured, at "
+            f"x {cloud.ellipse.x:.0f}, y {cloud.ellipse.y:.0f}, and not what lies at {places}. "
+            "Set `region` to choose one."
+        )
     if cloud.stale_rows:
         warnings.append(
             f"Stale or missing rows cross the cloud ({cloud.stale_rows} in all), and were filled "

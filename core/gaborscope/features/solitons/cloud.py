@@ -3,21 +3,29 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
 from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.solitons import least_squares
-from gaborscope.features.solitons.exposure import Picture
+from gaborscope.features.solitons.exposure import CameraFrames, Picture
 from gaborscope.features.solitons.geometry import RADIUS_Y
+from gaborscope.features.solitons.neighbours import Guess, clouds_by_atoms, within
 from gaborscope.features.solitons.planes import binned, normalised
-from gaborscope.features.solitons.stale_rows import bridge_stale_rows
+from gaborscope.features.solitons.raw_frames import growth_of_noise, refuse_beam, refuse_light
+from gaborscope.features.solitons.stale_rows import (
+    MOST_ROWS,
+    bridge,
+    find_stale_rows,
+    longest_run,
+    too_many_rows,
+)
 from gaborscope.features.solitons.survey import (
     Survey,
     fail_without_cloud,
-    likely_cloud,
+    hint_at_frames,
     take_survey,
 )
 from gaborscope.features.status import FailedShot, Status
@@ -28,6 +36,8 @@ if TYPE_CHECKING:
 _SMALLEST_RADIUS = 10.0
 _WORST_MISFIT = 0.3
 _MOST_REGION_PIXELS = 500_000
+# In a cloud that is reduced, stale rows are sought in this many of its columns.
+_COLUMNS_SAMPLED = 64
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,7 @@ class Cloud:
 
     `ellipse` is in the caller's pixels. `peak` and `offset` are on the plane's own scale, and
     `misfit` is the root mean square residual as a share of the peak. `stale_rows` came from
-    another frame, and were bridged.
+    another frame, and were bridged. `others` are the places of any other clouds.
     """
 
     plane: Plane
@@ -47,6 +57,8 @@ class Cloud:
     misfit: float
     stale_rows: int
     image_shape: tuple[int, int]
+    survey: Survey = field(repr=False)
+    others: tuple[tuple[float, float], ...] = ()
     # The search for the axis often makes the very crop that is then measured.
     crops: dict[float, "Crop"] = field(default_factory=dict, repr=False)
 
@@ -57,19 +69,45 @@ class Cloud:
         return self.ellipse.radius(axis), self.ellipse.radius(axis + 90)
 
 
+class _Box(NamedTuple):
+    """The part of a picture around a guess, and its density in blocks of about the crop's scale."""
+
+    rows: slice
+    columns: slice
+    plane: Plane
+    view: View
+
+
 def find_cloud(picture: Picture) -> Cloud:
-    """Return the fitted cloud, or fail the shot with what is there instead."""
+    """Return the fitted cloud with the most atoms, or fail the shot with what is there instead."""
     survey = take_survey(picture.overview())
-    cloud = _fit(picture, survey) if survey.fall < 2 * survey.rise else None
-    if cloud is None or not _is_credible(cloud, survey, picture.shot.shape):
+    growth = growth_of_noise(picture, survey)
+    refuse_light(growth)
+    guesses = clouds_by_atoms(survey, picture.step)
+    box = _cut_out(picture, guesses[0])
+    if _lose_stale_rows(picture, guesses[0], box):
+        # They may have drawn the guess to themselves.
+        survey = take_survey(picture.overview())
+        guesses = clouds_by_atoms(survey, picture.step)
+        _lose_stale_rows(picture, guesses[0], _cut_out(picture, guesses[0]))
+        box = _cut_out(picture, guesses[0])
+    # An uneven background can outweigh the cloud, and then does not fit.
+    for index, guess in enumerate(guesses if survey.fall < 2 * survey.rise else ()):
+        others = [other.ellipse for other in guesses[index + 1 :]]
+        cloud = _fit(picture, guess, _cut_out(picture, guess) if index else box, others)
+        if cloud and _is_credible(cloud, guess.survey, picture.shot.shape):
+            break
+    else:
         fail_without_cloud(picture, survey)
+    refuse_beam(growth, cloud.ellipse, picture, survey)
     if cloud.radii[1] < _SMALLEST_RADIUS:
         if survey.rise < 2 * survey.fall:
             fail_without_cloud(picture, survey)
         raise FailedShot(
             Status.UNFAMILIAR,
             f"The cloud is only {2 * cloud.radii[1]:.0f} pixels across, too few to show an "
-            "excitation. Raise the magnification or the time of flight.",
+            "excitation. Raise the magnification or the time of flight."
+            + hint_at_frames(picture, survey),
         )
     return cloud
 
@@ -81,26 +119,58 @@ def _is_credible(cloud: Cloud, survey: Survey, shape: tuple[int, int]) -> bool:
     return cloud.misfit < (_WORST_MISFIT if is_local or survey.rise > 2.5 * survey.fall else 0.07)
 
 
-def _fit(picture: Picture, survey: Survey) -> Cloud | None:
-    """Fit about 26 x 26 cells of the cloud, in a region reduced to about the crop's scale."""
-    guess = likely_cloud(survey, picture.step)
-    narrowest = guess.radius(guess.long_axis + 90)
-    size = math.sqrt(narrowest * guess.radius(guess.long_axis))
-    rows, columns = box_around(guess, 1.8, picture.shot.shape)
+def _cut_out(picture: Picture, guess: Guess) -> _Box:
+    narrowest = guess.ellipse.radius(guess.ellipse.long_axis + 90)
+    rows, columns = box_around(guess.ellipse, 1.8, picture.shot.shape)
     height, width = rows.stop - rows.start, columns.stop - columns.start
     block = max(1, int(narrowest / RADIUS_Y), math.isqrt(height * width // _MOST_REGION_PIXELS))
     values, view = picture.region(rows, columns, min(block, max(1, min(height, width) // 8)))
-    plane = normalised(values, survey.base, survey.height)
-    stale_rows = round(bridge_stale_rows(plane) * view.row_step)
+    return _Box(rows, columns, normalised(values, guess.survey.base, guess.survey.height), view)
+
+
+def _lose_stale_rows(picture: Picture, guess: Guess, box: _Box) -> bool:
+    """Mark them in the picture, and tell whether any was new. Too many fail the shot."""
+    plane, block = box.plane, round(box.view.row_step)
+    if len(plane) < box.rows.stop - box.rows.start:  # averaging has blurred their edges
+        stride = (box.columns.stop - box.columns.start) // _COLUMNS_SAMPLED | 1
+        values = picture.every_row(box.rows, slice(box.columns.start, box.columns.stop, stride))
+        plane = normalised(values, guess.survey.base, guess.survey.height)
+    stale, torn = find_stale_rows(plane, MOST_ROWS * block)
+    if not (stale.any() or torn.any() or picture.lost.any()):
+        return False
+    if isinstance(picture, CameraFrames):
+        # Rows that are unlit in both frames are the edge of the beam.
+        unlit = np.isnan(plane).mean(axis=1) > 0.5
+        torn &= ~(unlit | np.roll(unlit, 1))
+    marks = np.zeros((2, len(picture.lost)), bool)
+    marks[:, box.rows] = stale, torn
+    crossing, _ = box_around(guess.ellipse, 1.0, picture.shot.shape)
+    if marks[1, crossing].any() or longest_run(picture.lost, crossing) > MOST_ROWS * block:
+        raise too_many_rows(hint_at_frames(picture, guess.survey))
+    is_new = bool((marks[0] & ~picture.lost).any())
+    picture.lose(marks[0])
+    return is_new
+
+
+def _fit(picture: Picture, guess: Guess, box: _Box, others: list[Ellipse]) -> Cloud | None:
+    """Fit about 26 x 26 cells of the cloud. Other clouds are left out."""
+    plane, view, (left, top) = box.plane, box.view, picture.shot.origin
+    if stale_rows := int(np.count_nonzero(picture.lost[box.rows])):
+        bridge(plane, picture.lost_blocks(box.rows, round(view.row_step)))
+    start, *others = (e._replace(x=e.x + left, y=e.y + top) for e in (guess.ellipse, *others))
+    size = math.sqrt(start.radius(start.long_axis) * start.radius(start.long_axis + 90))
     cell = max(1, min(round(size / 13 / view.column_step), min(plane.shape) // 8))
     cells = binned(plane, cell)
     points, data = _grid(cells.shape, cell), cells.ravel()
+    for other in others:
+        is_own = within(start.seen_from(view), points[0], points[1], 1)
+        data[within(other.seen_from(view), points[0], points[1]) & ~is_own] = np.nan
     if math.isnan(data.sum()):
         points, data = np.ascontiguousarray(points[:, data == data]), data[data == data]
     if len(data) < 16:
         return None
     table = np.full((7, 3), (0.0, -math.inf, math.inf))
-    table[:6, 0] = (1.0, *guess.seen_from(view))
+    table[:6, 0] = (1.0, *start.seen_from(view))
     best, residuals = least_squares.fit(least_squares.CLOUD, table, points, data, 1e-3)
     peak, x, y, xx, xy, yy, offset = best.tolist()
     # The tip of a huge ellipse fits any background, so the peak counts only as far as it is seen.
@@ -111,7 +181,18 @@ def _fit(picture: Picture, survey: Survey) -> Cloud | None:
     scale = view.column_step**2
     ellipse = Ellipse(*view.point(x, y), xx / scale, xy / scale, yy / scale)
     misfit = math.sqrt(residuals @ residuals / len(data)) / seen
-    return Cloud(plane, view, ellipse, peak, offset, misfit, stale_rows, picture.shot.shape)
+    return Cloud(
+        plane,
+        view,
+        ellipse,
+        peak,
+        offset,
+        misfit,
+        stale_rows,
+        picture.shot.shape,
+        guess.survey,
+        tuple((other.x, other.y) for other in others),
+    )
 
 
 def box_around(ellipse: Ellipse, radii: float, shape: tuple[int, int]) -> tuple[slice, slice]:

@@ -5,12 +5,15 @@ around it is converted.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.features.geometry import View
+from gaborscope.features.solitons.counts import is_mosaic, with_true_sign
 from gaborscope.features.solitons.planes import ranked_extreme, smoothed
+from gaborscope.features.solitons.stale_rows import rows_without_counts
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.images.shot import Shot
 
@@ -21,7 +24,7 @@ _MOST_OBLONG = 100
 _LIT_FOR_SEARCH, _LIT_FOR_MEASURING = 0.08, 0.02
 _OPAQUE_DEPTH = 4.2
 # An optical depth of 20 would take 5e8 counts of light, so larger values are in another unit.
-_DEEPEST_IMAGE = 20
+DEEPEST_IMAGE = 20
 # As a share of the brightest in a stack. Stray light in a dark frame stays below this.
 _FAINTEST_CLOUD = 0.1
 # Colour maps such as viridis rise evenly in this brightness, and not in the channels' mean.
@@ -29,10 +32,14 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class Picture:
-    """A finished image, in any unit."""
+    """A finished image, in any unit.
+
+    `shot` is cut to the apparatus's region, and rows and columns count from its corner. Only the
+    views that `region` returns are in the uploaded image's pixels. `lost` marks rows to ignore.
+    """
 
     def __init__(self, shot: Shot) -> None:
-        self.shot = shot
+        self.shot = shot = shot.within_region()
         self.warnings: list[str] = []
         rows, columns = shot.shape
         if max(shot.shape) > _MOST_OBLONG * min(shot.shape):
@@ -43,9 +50,24 @@ class Picture:
         step = min(math.ceil(math.sqrt(rows * columns / _OVERVIEW_SAMPLES)), 4)
         step = max(step, round(math.sqrt(rows * columns / _MOST_OVERVIEW_SAMPLES)))
         self.step = max(1, min(step, rows // 16, columns // 16))
+        self.lost = np.zeros(rows, bool)
+        self._is_mosaic = False
+        frames = [with_true_sign(f, self.step, isinstance(self, CameraFrames)) for f in shot.frames]
+        if any(mended is not frame for mended, frame in zip(frames, shot.frames, strict=True)):
+            self.shot = replace(shot, frames=tuple(frames))
+            self.warnings.append(
+                "The counts were read with the wrong sign and had wrapped around, which was "
+                "undone. Check whether the software takes them for signed or unsigned integers."
+            )
         self.sparse = [
-            frame[:: self.step, :: self.step].astype(float, "C") for frame in shot.frames
+            frame[:: self.step, :: self.step].astype(float, "C") for frame in self.shot.frames
         ]
+
+    def lose(self, rows: Array) -> None:
+        """Take the marked rows for missing from now on."""
+        self.lost |= rows
+        for frame in self.sparse:
+            frame[self.lost[:: self.step][: len(frame)]] = np.nan
 
     def overview(self) -> Floats:
         """Return the density at every `step`-th row and column."""
@@ -53,22 +75,42 @@ class Picture:
 
     def region(self, rows: slice, columns: slice, block: int) -> tuple[Floats, View]:
         """Return the density in a box, averaged over blocks of `block` x `block` pixels."""
-        taps = min(block, _MOST_TAPS)
-        offsets = [(2 * tap + 1) * block // (2 * taps) for tap in range(taps)]
+        offsets, (x, y) = self._taps(block), self.shot.origin
         frames = [_block_means(frame[rows, columns], block, offsets) for frame in self.shot.frames]
-        middle = sum(offsets) / taps
-        view = View.upright(columns.start + middle, rows.start + middle, block)
-        return self._density(frames, _LIT_FOR_MEASURING), view
+        middle = sum(offsets) / len(offsets)
+        view = View.upright(x + columns.start + middle, y + rows.start + middle, block)
+        density = self._density(frames, _LIT_FOR_MEASURING)
+        if self.lost.any():
+            density[self.lost_blocks(rows, block)] = np.nan
+        return density, view
+
+    def lost_blocks(self, rows: slice, block: int) -> Array:
+        """Mark the rows of a `region` that draw on a lost row."""
+        lost, offsets = self.lost[rows], self._taps(block)
+        return np.logical_or.reduce([lost[tap] for tap in _tap_slices(len(lost), block, offsets)])  # type: ignore[no-any-return]
+
+    def every_row(self, rows: slice, columns: slice) -> Floats:
+        """Return the density in a box, with no averaging. The columns may have a step."""
+        frames = [frame[rows, columns].astype(float, "C") for frame in self.shot.frames]
+        return self._density(frames, _LIT_FOR_MEASURING)
 
     def check_core(self, rows: slice, columns: slice) -> None:
         """Fail the shot if the middle of its cloud, in this box, is beyond the range recorded."""
         core = self._density([frame[rows, columns] for frame in self.shot.frames], 0)
-        if np.count_nonzero(core == core.max()) > 0.3 * core.size:
+        core = core[~self.lost[rows]]
+        if core.size and np.count_nonzero(core == core.max()) > 0.3 * core.size:
             raise FailedShot(
                 Status.SATURATED,
                 "The top of the cloud is cut flat at the image's highest value. "
                 "Export it with a wider range, or let the cloud expand for longer.",
             )
+
+    def _taps(self, block: int) -> list[int]:
+        """Return which of a block's rows and columns are read. A mosaic's colours count alike."""
+        if self._is_mosaic:
+            return [(block - 1) // 2, (block + 1) // 2]
+        taps = min(block, _MOST_TAPS)
+        return [(2 * tap + 1) * block // (2 * taps) for tap in range(taps)]
 
     def _density(self, frames: list[Floats], lit: float) -> Floats:
         return frames[0]
@@ -102,7 +144,11 @@ class CameraFrames(Picture):
 
     def __init__(self, shot: Shot) -> None:
         super().__init__(shot)
-        atoms, light, dark = _with_dark(self.sparse)
+        frames, dark = self.shot.frames, _with_dark(self.sparse)[2]
+        self.read_noise = _noise(dark) * math.sqrt(2)
+        self._is_mosaic = is_mosaic(frames[1], float(np.sort(dark[len(dark) // 2])[0]))
+        if self._is_mosaic:
+            self.sparse = [_block_means(frame, self.step, [0, 1]) for frame in frames]
         if len(shot.frames) == 2:
             self.warnings.append(
                 "There is no dark frame, so the camera's own offset counts as light "
@@ -115,16 +161,20 @@ class CameraFrames(Picture):
                 "These are three finished images, not the camera frames atoms, light and dark: "
                 "each shows a cloud. Send them one at a time, or to /predict/batch.",
             )
+        self.lose(rows_without_counts(frames, self.read_noise))
+        atoms, light, dark = _with_dark(self.sparse)
         self.beam = _brightest(light - dark)
-        self.read_noise = _noise(dark) * math.sqrt(2)
         floor = max(3 * _noise(light - dark), 0.02 * _brightest(dark))
         _check_exposure(_brightest(atoms - dark), self.beam, floor, dark - np.fmin(atoms, light))
         self._check_camera_range(light, 0.5)
 
     def check_core(self, rows: slice, columns: slice) -> None:
-        cores = [frame[rows, columns].astype(float) for frame in self.shot.frames]
+        frames, kept = self.shot.frames, ~self.lost_blocks(rows, 1)
+        cores = [_block_means(frame[rows, columns], 1, self._taps(1))[kept] for frame in frames]
         atoms, light, dark = _with_dark(cores)
-        self._check_camera_range(light, 0.05)
+        if not light.size:
+            return
+        self._check_camera_range(frames[1][rows, columns][~self.lost[rows]].astype(float), 0.05)
         faintest = np.maximum((light - dark) * math.exp(-_OPAQUE_DEPTH), self.read_noise)
         if np.mean(atoms - dark <= faintest) > 0.4:
             raise FailedShot(
@@ -146,8 +196,8 @@ class CameraFrames(Picture):
         atoms, light = atoms - dark, light - dark
         light[light < max(lit * self.beam, min(4 * self.read_noise, 0.3 * self.beam))] = np.nan
         depth: Floats = -np.log(np.maximum(atoms / light, math.exp(-_OPAQUE_DEPTH - 1)))
-        if self.shot.saturation_counts:
-            depth += (light - atoms) / self.shot.saturation_counts
+        if self.shot.apparatus.saturation_counts:
+            depth += (light - atoms) / self.shot.apparatus.saturation_counts
         return depth
 
 
@@ -176,7 +226,7 @@ def _background(frame: Floats) -> float:
 
 def _holds_counts(frame: Floats) -> bool:
     """A camera's offset keeps its counts above zero. A finished image's background is at zero."""
-    return bool(frame.max() > _DEEPEST_IMAGE and frame.min() > 0)
+    return bool(frame.max() > DEEPEST_IMAGE and frame.min() > 0)
 
 
 def _check_exposure(atoms: float, light: float, floor: float, dark_excess: Floats) -> None:
@@ -199,14 +249,19 @@ def _with_dark(frames: list[Floats]) -> list[Floats]:
     return frames if len(frames) == 3 else [*frames, np.zeros_like(frames[0])]
 
 
+def _tap_slices(length: int, block: int, offsets: list[int]) -> list[slice]:
+    starts = max(length - max(block - 1, *offsets), 0)
+    return [slice(offset, offset + starts, block) for offset in offsets]
+
+
 def _block_means(frame: Array, block: int, offsets: list[int]) -> Floats:
-    rows, columns = len(frame) // block * block, frame.shape[1] // block * block
-    first, *others = (frame[y:rows:block, x:columns:block] for y in offsets for x in offsets)
+    rows, columns = (_tap_slices(length, block, offsets) for length in frame.shape)
+    first, *others = (frame[y, x] for y in rows for x in columns)
     total: Floats = first.astype(float, "C")
     if others:
         for tap in others:
             total += tap
-        total /= len(offsets) ** 2
+        total /= 1 + len(others)
     return total
 
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.geometry import Ellipse, View
-from gaborscope.features.solitons.exposure import CameraFrames, Picture
+from gaborscope.features.solitons.exposure import DEEPEST_IMAGE, CameraFrames, Picture
 from gaborscope.features.solitons.planes import ranked_extreme, smoothed
+from gaborscope.features.solitons.stale_rows import MOST_ROWS, too_many_rows
 from gaborscope.features.status import FailedShot, Status
+from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES
 from gaborscope.jit import compiled
 
 # The outline at this share of the peak lies at 0.71 radii, so its spread is a radius over 2.82.
@@ -22,7 +24,7 @@ _THIN_OUTLINE, _FURTHER_LOBE = 0.14, 1.5
 
 NOT_ON_A_BACKGROUND = (
     "This is not a bright cloud on an even background. If it is a raw camera frame, "
-    "send it with its light and dark frames."
+    f"send it with its light and dark frames. {HOW_TO_DESCRIBE_FRAMES}"
 )
 _NOT_A_CONDENSATE = (
     "There is something in the image, but it is not shaped like one condensate in a harmonic "
@@ -57,6 +59,12 @@ def take_survey(samples: Floats) -> Survey:
     )
     top = float(smooth.max())
     return Survey(samples, smooth, base, top - median, median - float(smooth.min()), top - base)
+
+
+def may_be_raw(picture: Picture, survey: Survey) -> bool:
+    """An optical depth is small and scatters around zero. Counts, in any unit, do not."""
+    is_alone = len(picture.shot.frames) == 1
+    return is_alone and (survey.height > DEEPEST_IMAGE or not survey.samples.min() < 0)
 
 
 def likely_cloud(survey: Survey, step: int) -> Ellipse:
@@ -107,7 +115,16 @@ def _outline(
     return x, y, xx, xy, yy
 
 
+def hint_at_frames(picture: Picture, survey: Survey) -> str:
+    """Return more for the message of a shot that failed, if it might be a camera's own frame."""
+    if not may_be_raw(picture, survey):
+        return ""
+    return f" A raw camera frame needs its light and dark frames. {HOW_TO_DESCRIBE_FRAMES}"
+
+
 def fail_without_cloud(picture: Picture, survey: Survey) -> NoReturn:
+    if np.count_nonzero(picture.lost) > MOST_ROWS:
+        raise too_many_rows()
     frames = isinstance(picture, CameraFrames)
     span = 2 * (survey.rise + survey.fall)
     scatter = np.nanstd(survey.samples.clip(survey.base - span, survey.base + span))
@@ -120,12 +137,12 @@ def fail_without_cloud(picture: Picture, survey: Survey) -> NoReturn:
             "The cloud's shadow is in the light frame. Send them in the order atoms, light, dark.",
         )
     if survey.rise > max(2.5 * survey.fall, 2 * scatter):
-        raise FailedShot(Status.UNFAMILIAR, _NOT_A_CONDENSATE)
+        raise FailedShot(Status.UNFAMILIAR, _NOT_A_CONDENSATE + hint_at_frames(picture, survey))
     is_counts = survey.base > 0
     if not frames and (shadow or (structured and is_counts)):
         raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     raise FailedShot(
         Status.NO_ATOMS,
         "No cloud stands out from the background. Check the trap's loading, the probe's "
-        "frequency, and that the atoms are in the camera's view.",
+        "frequency, and that the atoms are in the camera's view." + hint_at_frames(picture, survey),
     )

@@ -11,8 +11,13 @@ from h5py import h5d, h5l, h5o, h5z
 from gaborscope.arrays import Array
 from gaborscope.errors import TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.containers import MOST_ENTRIES, StoredArray, check_entry_count, read_contents
-from gaborscope.images.frames import role_of
+from gaborscope.images.containers import (
+    MOST_ENTRIES,
+    StoredArray,
+    check_entry_count,
+    frame_role,
+    read_contents,
+)
 
 MOST_CHUNKS = 50_000  # the library takes kilobytes for each, however small
 _BUILT_IN_FILTERS = {
@@ -57,7 +62,7 @@ def _datasets(file: h5py.File) -> dict[str, h5d.DatasetID]:
     for path, is_alias in _links(file):
         name = path.decode(errors="replace")
         # An alias would list an image twice, so it counts only where it names a frame.
-        if is_alias and not (role_of(name.rpartition("/")[2]) and path in file):
+        if is_alias and not (frame_role(name) and path in file):
             continue
         member = h5o.open(file.id, path)
         if not isinstance(member, h5d.DatasetID):

@@ -11,6 +11,8 @@ import numpy as np
 from gaborscope.arrays import Array
 from gaborscope.errors import AmbiguousImageError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
+from gaborscope.images.failures import unknown_format
+from gaborscope.images.shot import SMALLEST_SIDE
 
 _TYPES_BY_WIDTH = {
     1: {"U8": "uint8", "I8": "int8"},
@@ -39,15 +41,24 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
 
 def _layout(data: bytes) -> tuple[tuple[int, ...], int]:
     """Return the shape and the bytes per element that account for the whole length."""
-    for axes in (2, 3, 4):
-        if len(data) >= 4 * axes:
-            shape = struct.unpack_from(f">{axes}I", data)
-            for width in _TYPES_BY_WIDTH:
-                if 4 * axes + width * math.prod(shape) == len(data):
-                    return shape, width
+    shapes = [struct.unpack_from(f">{axes}I", data) for axes in (2, 3, 4) if len(data) >= 4 * axes]
+    for shape in shapes:
+        for width in _TYPES_BY_WIDTH:
+            if 4 * len(shape) + width * math.prod(shape) == len(data):
+                return shape, width
+    if not any(_nearly_fits(shape, len(data)) for shape in shapes):
+        raise unknown_format()
     raise UnreadableImageError(
         "The file starts like a flattened LabVIEW array, but its sizes do not match its length. "
         "Flatten one array of numbers, big-endian and with its sizes prepended, and send all of it."
+    )
+
+
+def _nearly_fits(shape: tuple[int, ...], length: int) -> bool:
+    """Many formats start with zeros. An array has an image's sizes, and about as many bytes."""
+    is_image = all(SMALLEST_SIDE <= side < 1 << 16 for side in shape[-2:])
+    return is_image and math.prod(shape) / 2 <= length <= 2 * max(_TYPES_BY_WIDTH) * math.prod(
+        shape
     )
 
 

@@ -18,6 +18,8 @@ from gaborscope.images.containers import StoredArray, check_entry_count, read_co
 
 _HEADER_LENGTH = 128
 _COMPRESSED = 15
+# Function handles, and objects such as strings, dates and tables. scipy cannot list the latter.
+_OBJECT_CLASSES = (16, 17)
 _NUMBER_CLASSES = {"double", "single", "logical"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
@@ -25,8 +27,10 @@ _NUMBER_CLASSES = {"double", "single", "logical"} | {
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     contents = {}
-    for count, (file, inflated_length) in enumerate(_variables(data), start=1):
+    for count, (file, inflated_length, is_object) in enumerate(_variables(data), start=1):
         check_entry_count(count)
+        if is_object:
+            continue
         budget.require(inflated_length // 8)  # the fewest pixels that it can hold
         [(name, shape, kind)] = whosmat(io.BytesIO(file))
         if kind in _NUMBER_CLASSES and not name.startswith("__"):
@@ -38,8 +42,8 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     return read_contents(contents, select, budget)
 
 
-def _variables(data: bytes) -> Iterator[tuple[bytes, int]]:
-    """Yield each variable as a file of its own, with the length that it says it inflates to."""
+def _variables(data: bytes) -> Iterator[tuple[bytes, int, bool]]:
+    """Yield each variable as a file of its own, its inflated length, and if it is an object."""
     header = data[:_HEADER_LENGTH]
     tag = struct.Struct("<II" if header.endswith(b"IM") else ">II")
     start = _HEADER_LENGTH
@@ -48,9 +52,12 @@ def _variables(data: bytes) -> Iterator[tuple[bytes, int]]:
         element = data[start : start + tag.size + length]
         if len(element) < tag.size + length:
             raise ValueError("cut off")
+        # A variable starts with its own tag, the tag of its flags, and the flags with its class.
+        opening = element[: 3 * tag.size]
         if kind == _COMPRESSED:
-            _, length = tag.unpack(zlib.decompressobj().decompress(element[tag.size :], tag.size))
-        yield header + element, length
+            opening = zlib.decompressobj().decompress(element[tag.size :], 3 * tag.size)
+        (_, length), _, (flags, _) = tag.iter_unpack(opening.ljust(3 * tag.size, b"\0"))
+        yield header + element, length, flags & 0xFF in _OBJECT_CLASSES
         start += len(element)
 
 

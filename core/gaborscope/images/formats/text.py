@@ -25,13 +25,15 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     rows = find_rows(data.decode("utf-8-sig", errors="replace"))
     budget.spend(len(rows.lines) * rows.width)
     budget.reserve(len(rows.lines) * rows.width * _BYTES_PER_CELL)
-    _refuse_blocks(rows)
     values, blank = _parse(with_decimal_points(rows, select))
 
     filled_columns = np.flatnonzero(~blank.all(axis=0))
     margins = slice(filled_columns[0], filled_columns[-1] + 1)
     values, blank = values[:, margins], blank[:, margins]
     _refuse_stray_numbers(rows, blank)
+    if height := _height_in_series(rows, values):
+        return values[:, 1:].reshape(-1, height, values.shape[1] - 1)
+    _refuse_blocks(rows)
     top, left = _labels(values)
     has_margins = values.shape[1] < rows.width or rows.has_empty_rows
     if has_margins and blank[top:, left:].any():
@@ -40,6 +42,22 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
             "Write each missing pixel as NaN."
         )
     return values[top:, left:]
+
+
+def _height_in_series(rows: Rows, values: Floats) -> int:
+    """Return the rows of a frame, if the first column numbers them anew for each. Else 0."""
+    index = values[:, 0]
+    starts = np.flatnonzero(index == index[0])
+    height = int(starts[1]) if len(starts) > 1 and values.shape[1] > 2 else 0
+    if not _is_axis(index[:height], values[:height, min(1, values.shape[1] - 1)]):
+        return 0
+    faults = np.flatnonzero(index != np.resize(index[:height], len(index)))
+    if len(faults) or len(index) % height:
+        raise UnreadableImageError(
+            f"The text is a series of frames of {height} numbered rows, but rows are missing at "
+            f"line {rows.numbers[faults[0] if len(faults) else -1]}. Export it again."
+        )
+    return height
 
 
 def _refuse_blocks(rows: Rows) -> None:

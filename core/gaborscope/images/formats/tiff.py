@@ -10,13 +10,13 @@ import struct
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
-from gaborscope.arrays import Array
-from gaborscope.errors import TooLargeError
+from gaborscope.arrays import Array, with_pixel_aspect
+from gaborscope.errors import TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.colour import grey_or_colour
 from gaborscope.images.containers import MOST_ENTRIES, StoredArray, check_entry_count, read_contents
@@ -36,6 +36,7 @@ _BOUNDED = {
     COMPRESSION.ADOBE_DEFLATE,
     COMPRESSION.PACKBITS,
 }
+_METAMORPH_PLANES = 33629  # the tag with an entry for each plane
 _ALPHA = {EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA}
 
 
@@ -43,8 +44,18 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     pages = _pages(data)
     is_slow = sum(len(page.dataoffsets) for page in pages) > _MOST_SEGMENTS_HERE
     if is_slow or any(page.compression not in _BOUNDED for page in pages):
-        return read_isolated("TIFF", "tiff:read_any_compression", data, select, budget)
-    return _read_pages(data, pages, select, budget)
+        values = read_isolated("TIFF", "tiff:read_any_compression", data, select, budget)
+    else:
+        values = _read_pages(data, pages, select, budget)
+    return with_pixel_aspect(values, _pixel_aspect(pages[0]))
+
+
+def _pixel_aspect(page: TiffPage) -> float:
+    """The tags count pixels per unit of length."""
+    if "XResolution" not in page.tags or "YResolution" not in page.tags:
+        return 1.0
+    along_x, along_y = page.resolution
+    return along_x / along_y if along_x > 0 and along_y > 0 else 1.0
 
 
 def read_any_compression(data: bytes, select: str | None, budget: PixelBudget) -> Array:
@@ -69,11 +80,13 @@ def _read_pages(
     _check_segments(pages, len(data), budget)
     if len(pages) > 1 and (select or len({page.shape for page in pages}) > 1):
         contents = {
-            f"page{number}": StoredArray(page.shape, partial(_picture, data, [page], budget))
+            f"page{number}": StoredArray(
+                (_planes(page), *page.shape), partial(_picture, data, [page], budget)
+            )
             for number, page in enumerate(pages, start=1)
         }
         return read_contents(contents, select, budget)
-    budget.spend(sum(page.size for page in pages))
+    budget.spend(sum(page.size * _planes(page) for page in pages))
     return _picture(data, pages, budget, _stack_shape(pages))
 
 
@@ -97,16 +110,34 @@ def _check_segments(pages: Sequence[TiffPage], file_length: int, budget: PixelBu
             raise ValueError("a segment is missing")
 
 
+def _planes(page: TiffPage) -> int:
+    """Return how many pictures a page stands for. Some writers list only the first of a stack."""
+    if page.is_stk:
+        return max(page.tags[_METAMORPH_PLANES].count, 1) if _METAMORPH_PLANES in page.tags else 1
+    if page.is_imagej and len(page.parent.pages) == 1:
+        images = int((page.parent.imagej_metadata or {}).get("images", 1))
+        return max(images // page.samplesperpixel, 1)
+    described = _description(page)
+    if described.get("truncated"):
+        return max(math.prod(map(int, described["shape"])) // page.size, 1)
+    return 1
+
+
+def _description(page: TiffPage) -> dict[str, Any]:
+    """Return what tifffile noted of the array that it saved."""
+    text = page.shaped_description
+    return dict(json.loads(text)) if text and text.startswith("{") else {}
+
+
 def _stack_shape(pages: Sequence[TiffPage]) -> tuple[int, ...]:
     """Return the axes that the pages fill, such as (shots, frames) for an ImageJ hyperstack."""
-    first, count = pages[0], len(pages)
+    first, count = pages[0], sum(map(_planes, pages))
     axes, declared = [count], count
     if first.is_imagej:
         settings = first.parent.imagej_metadata or {}
         axes = [int(settings.get(name, 1)) for name in ("frames", "slices", "channels")]
         declared = settings.get("images", 1) // first.samplesperpixel
-    elif (description := first.shaped_description) and description.startswith("{"):
-        shape = json.loads(description)["shape"]
+    elif shape := _description(first).get("shape"):
         axes = [int(length) for length in shape[: -len(first.shape)]]
         declared = math.prod(map(int, shape)) // first.size
     if count < declared:
@@ -122,8 +153,8 @@ def _picture(
     first = pages[0]
     budget.reserve(_decoding_bytes(pages))
     planes = [_stored_values(data, page) for page in pages]
-    values = np.stack(planes) if len(planes) > 1 else planes[0]
-    values = values.reshape(*stack_shape, *first.shape)
+    values = np.concatenate(planes) if len(planes) > 1 else planes[0]
+    values = values.reshape(*(stack_shape or [len(values)] * (len(values) > 1)), *first.shape)
     if "S" not in first.axes:
         return values
     samples_axis = first.axes.index("S") - len(first.axes)
@@ -140,7 +171,7 @@ def _decoding_bytes(pages: Sequence[TiffPage]) -> int:
     return (
         sum(page.nbytes for page in packed)
         + 2 * max(segments, default=0)  # inflated, and with its predictor undone
-        + copies * sum(page.nbytes for page in pages)
+        + copies * sum(page.nbytes * _planes(page) for page in pages)
     )
 
 
@@ -148,13 +179,22 @@ def _samples_are_frames(page: TiffPage) -> bool:
     if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
         return _ALPHA.isdisjoint(page.extrasamples)
     # Unless told otherwise, tifffile saves an array of three frames as planes of RGB.
-    return page.is_shaped and page.axes.startswith("S") and page.bitspersample > 8
+    by_tifffile = page.is_shaped or page.software == "tifffile.py"
+    return by_tifffile and page.axes.startswith("S") and page.bitspersample > 8
 
 
 def _stored_values(data: bytes, page: TiffPage) -> Array:
+    """Return the page's planes, along a first axis."""
     if page.dtype is None:
         raise ValueError("unknown sample type")
+    count = _planes(page)
     if page.is_final:
         dtype = page.dtype.newbyteorder(page.parent.byteorder)
-        return np.frombuffer(data, dtype, page.size, page.dataoffsets[0]).reshape(page.shape)
-    return page.asarray(maxworkers=1)
+        values = np.frombuffer(data, dtype, count * page.size, page.dataoffsets[0])
+        return values.reshape(count, *page.shape)
+    if count > 1:
+        raise UnreadableImageError(
+            f"The TIFF file lists only the first of its {count} compressed planes. "
+            "Save the stack uncompressed, or with a page for each plane."
+        )
+    return page.asarray(maxworkers=1)[np.newaxis]
