@@ -81,6 +81,11 @@ def test_a_series_is_read_whole_within_the_limit_or_not_at_all(kind):
         read_image(data[:-300])
 
 
+def test_a_series_with_a_spoiled_row_number_is_no_tall_image():
+    with pytest.raises(UnreadableImageError, match="line 1"):
+        read_image(b"NaN" + solis(STACK)[1:])
+
+
 def test_a_file_says_how_oblong_its_pixels_are():
     assert pixel_aspect(read_image(tiff(STACK[0], resolution=(1000, 2000)))) == 0.5
     assert pixel_aspect(read_image(andor(STACK))) == 2

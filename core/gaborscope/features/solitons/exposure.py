@@ -161,7 +161,9 @@ class CameraFrames(Picture):
                 "These are three finished images, not the camera frames atoms, light and dark: "
                 "each shows a cloud. Send them one at a time, or to /predict/batch.",
             )
-        self.lose(rows_without_counts(frames, self.read_noise))
+        # Reading every row of a large frame takes a quarter of the request, so the grid goes first.
+        if rows_without_counts(tuple(self.sparse), self.read_noise).any():
+            self.lose(rows_without_counts(frames, self.read_noise))
         atoms, light, dark = _with_dark(self.sparse)
         self.beam = _brightest(light - dark)
         floor = max(3 * _noise(light - dark), 0.02 * _brightest(dark))

@@ -46,15 +46,18 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
 
 def _height_in_series(rows: Rows, values: Floats) -> int:
     """Return the rows of a frame, if the first column numbers them anew for each. Else 0."""
+    if min(values.shape) < 3:
+        return 0
+    # The second row's number tells, so that a spoiled first one is refused like any other.
     index = values[:, 0]
-    starts = np.flatnonzero(index == index[0])
-    height = int(starts[1]) if len(starts) > 1 and values.shape[1] > 2 else 0
-    if not _is_axis(index[:height], values[:height, min(1, values.shape[1] - 1)]):
+    seconds = np.flatnonzero(index == index[1])
+    height = int(seconds[-1] - seconds[-2]) if len(seconds) > 1 else 0
+    if not _is_axis(index[1:height], values[1:height, 1]):
         return 0
     faults = np.flatnonzero(index != np.resize(index[:height], len(index)))
     if len(faults) or len(index) % height:
         raise UnreadableImageError(
-            f"The text is a series of frames of {height} numbered rows, but rows are missing at "
+            f"The text is a series of frames of {height} numbered rows, but the numbers break at "
             f"line {rows.numbers[faults[0] if len(faults) else -1]}. Export it again."
         )
     return height
