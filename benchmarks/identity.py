@@ -41,6 +41,11 @@ def one_shot(seed: int) -> Iterator[Pair]:
         yield f"{name}, angle given or found", given, crop(frames)
         yield f"{name}, any wrong angle", given, crop(frames, random.uniform(-90, 90))
         if given is not None and name == "usual cloud":
+            yield (
+                f"{name}, the first release's crop",
+                given,
+                processed(Shot.of(frames), f"{CLOUD}@"),
+            )
             yield f"{name}, saturation_counts or none", given, crop(frames, 43, 3000)
             stretch, middle = np.diag(random.uniform(0.96, 1.04, 2)), np.array(given.shape) / 2
             offset = middle - stretch @ middle + random.uniform(-2, 2, 2)

@@ -33,6 +33,8 @@ _COARSE_RINGS = len(_COARSE.wavenumbers)
 _DIRECTIONS = 48
 WIDTH = (_COARSE_RINGS + len(_FINE.wavenumbers)) * _DIRECTIONS
 _PHASE_STEPS = 16
+# In pixels. A smaller unit of length would ask for waves that the image cannot hold.
+_LEAST_SPREAD = 18.0
 # A share of the peak. Below it lies the rim, where crops are masked in different places.
 _BRIGHT = 0.2
 # A share of the peak too, far below the noise of any camera. Only a formula draws so smoothly.
@@ -97,8 +99,9 @@ def _frame(weights: Plane) -> tuple[Floats, Floats]:
     y, x = y - centre[0], x - centre[1]
     mixed = y @ weights @ x
     spread = np.array([[down @ y**2, mixed], [mixed, across @ x**2]]) / total
-    # A pixel's own variance keeps the matrix invertible.
-    return centre, np.linalg.inv(np.linalg.cholesky(spread + np.eye(2) / 12))
+    variances, directions = np.linalg.eigh(spread)
+    spread = directions * np.maximum(variances, _LEAST_SPREAD**2) @ directions.T
+    return centre, np.linalg.inv(np.linalg.cholesky(spread))
 
 
 def _spectrum(image: Plane, centre: Floats, axes: Floats, band: _Band) -> Array:

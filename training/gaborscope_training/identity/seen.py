@@ -12,7 +12,7 @@ from gaborscope.arrays import Array
 from gaborscope.model.model import Model
 from gaborscope_training.datasets.samples import DataSet, Sample, fingerprint
 from gaborscope_training.identity.matching import Identities
-from gaborscope_training.identity.views import is_readable, kind_of, with_kinds
+from gaborscope_training.identity.views import is_readable, with_kinds
 from gaborscope_training.measuring import identify
 
 # Gives every labelled shot of the log.
@@ -78,9 +78,7 @@ def seen_by(
             "longer has them all. Restore the log, or train the model again.",
         )
     elif len(unfound) and _had_files(model):
-        is_known = np.array(
-            [not one.view or kind_of(one.view) in own_views for one in data.samples]
-        )
+        is_known = np.array([not one.view or one.view in own_views for one in data.samples])
         if not own_views:
             # A logged image may have been saved as a file.
             is_known &= ~np.isin(identities.fingerprints, log.fingerprints)
