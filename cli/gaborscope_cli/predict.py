@@ -36,6 +36,7 @@ def predict(
     from gaborscope.apparatus import Apparatus
     from gaborscope.features.status import Status
     from gaborscope_cli import predictions
+    from gaborscope_cli.series import of_paths
 
     apparatus = Apparatus.of(
         angle=angle,
@@ -50,7 +51,7 @@ def predict(
     if csv:
         predictions.check_table(csv)
     answers = []
-    for answer in predictions.of_files(chosen, files, apparatus):
+    for answer in of_paths(chosen, files, apparatus):
         print(answer.model_dump_json() if as_json else predictions.as_line(answer))
         answers.append(answer)
     if csv:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from gaborscope import load_model
 from gaborscope.errors import InvalidInputError
@@ -15,6 +16,7 @@ from gaborscope.images.shot import Shot
 from gaborscope.model.detector import Detector
 from gaborscope.model.model import Model
 from gaborscope_cli.logged import logged_samples
+from gaborscope_cli.main import app
 from gaborscope_service.log.database import connect, log_path
 from gaborscope_training import teaching
 from gaborscope_training.comparison import compare
@@ -219,6 +221,8 @@ def test_physics_shots_are_the_same_in_both_forms_and_default_to_their_recipe(ga
             assert one.angle == pytest.approx(shot.angle)
             assert one.is_complete or one.label == NOTHING
         assert next_recipe(None, data).name == "physics"
+        predicted = CliRunner().invoke(app, ["predict", str(tmp_path / name), "--model", "physics"])
+        assert (predicted.exit_code, len(predicted.stdout.splitlines())) == (0, 25)
     scores = json.loads(
         gaborscope("evaluate", tmp_path / name, "--model", "physics", "--json").stdout
     )

@@ -60,7 +60,7 @@ class Evaluation:
         """The labels that got no class, in at least one repeat, and so count as wrong."""
         table, named = self.table, []
         rows = np.flatnonzero(~self.predictions.is_classified.all(axis=0))
-        for row in sorted(rows, key=table.positions.__getitem__):
+        for row in sorted(rows.tolist(), key=table.positions.__getitem__):
             why = self.refused.get((table.positions[row], table.numbers[row]))
             status, message, *_ = why or table.measurement(row)
             named.append(LeftOut(table.name(row), status.value, message))
@@ -180,7 +180,7 @@ def evaluation_of(table: FeatureTable, plan: Plan, models: Sequence[Fitted]) -> 
     answered = {name for model in models for name in model.tables.names}
     classes = tuple(sorted({*answered, *table.labels[rows].tolist()}))
     probabilities = np.zeros((plan.folds[-1].repeat + 1, len(table), len(classes)))
-    refused = {}
+    refused: dict[tuple[int, int], NoClass] = {}
     for (_, held_out, repeat), model in zip(plan.folds, models, strict=True):
         probabilities[repeat, held_out], own = answers(table, held_out, model, classes)
         refused |= {(table.positions[row], table.numbers[row]): why for row, why in own.items()}

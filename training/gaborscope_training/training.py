@@ -107,8 +107,8 @@ def _legacy(recipe: Recipe, start: Start, base: Model | None) -> _Legacy:
 
 
 def are_equal(tables: Tables, others: Tables) -> bool:
-    scores = (np.concatenate([t.scores.ravel() for t in one.terms]) for one in (tables, others))
-    return np.array_equal(*scores)
+    pairs = zip(tables.terms, others.terms, strict=False)
+    return all(np.array_equal(one.scores, other.scores) for one, other in pairs)
 
 
 def _plan(table: FeatureTable, folds: int, seed: int, has_classes: bool) -> Plan:

@@ -60,8 +60,9 @@ def read_npz(path: Path) -> DataSet:
 
 def has_separate_images(path: Path) -> bool:
     """Tell whether a file is a data set that cannot be read as one stack."""
-    with suppress(*DAMAGE), ZipFile(path) as archive:
-        return _FIRST in archive.namelist()
+    if path.suffix.lower() == ".npz":
+        with suppress(*DAMAGE), ZipFile(path) as archive:
+            return _FIRST in archive.namelist()
     return False
 
 

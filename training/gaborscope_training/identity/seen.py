@@ -110,7 +110,9 @@ def remembered(identities: Identities, positions: Array, forebear: Model | None)
     for views in own, earlier:
         count = len(next(iter(views.values())))
         blocks.append([views.get(v, np.zeros((count, width), "u1")) for v, width in widths.items()])
-    columns = np.split(np.unique(np.block(blocks), axis=0), np.cumsum([*widths.values()])[:-1], 1)
+    columns: list[Array] = np.split(
+        np.unique(np.block(blocks), axis=0), np.cumsum([*widths.values()])[:-1], 1
+    )
     return Identities(fingerprints, dict(zip(widths, columns, strict=True)))
 
 
