@@ -46,6 +46,18 @@ def test_a_shot_appears_and_a_click_or_a_key_corrects_it(page, api, markup):
     expect(page.locator("img[src='x']")).to_have_count(0)
 
 
+def test_labels_that_have_no_button_are_shown(page, api):
+    watch(page, "paper")
+    reply = send(api, Scene.draw(["longitudinal"] * 2, 1).crop(), model="paper")
+    for body, shown in [
+        ({"label": "no_excitation", "excitation": 1}, "?, not real"),
+        ({"label": "ring", "excitation": 0, "new": True}, "ring, not real"),
+        ({"label": "no_excitation"}, "no excitation"),
+    ]:
+        api.put(f"/shots/{reply['id']}/label", json=body).raise_for_status()
+        expect(page.locator(".shot .outcome b").first).to_have_text(shown)
+
+
 def test_the_trend_the_drift_and_the_least_certain_shots(page, api):
     for number in range(36):
         send(api, Scene.draw(["longitudinal"], number).crop(), model="moved", shot=f"run_{number}")

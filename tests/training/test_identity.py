@@ -104,7 +104,7 @@ def test_shots_that_may_be_one_are_not_merged_but_stay_in_one_fold(shots):
         Scene.draw(["partial"], s, Lab(noise=(0.04, 0.04), peak=(2, 2), radius_x=(64, 64))).crop()
         for s in range(4)
     ]
-    noise = 0.11 * np.random.default_rng(0).standard_normal((4, 132, 164))
+    noise = 0.1 * np.random.default_rng(0).standard_normal((4, 132, 164))
     pairs = [file(image, "partial", str(i % 4)) for i, image in enumerate([*noisy, *noisy + noise])]
     table = table_of(*map(file, images, labels), *pairs)
     names = np.array([sample.name for sample in table.samples])
