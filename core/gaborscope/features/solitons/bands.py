@@ -27,7 +27,9 @@ THIN = 0.1
 # In units of the scale and its inverse. The even filter is then close to NIST's hat.
 _ENVELOPE, _WAVENUMBER = 1.4, 1.45
 # In radii. Nearer its ends, the cloud's rim is too uncertain to follow.
-_FOLLOWED = 0.9
+_FOLLOWED = 0.85
+# In radii. Where deep dips thin the cloud's ends, it goes on beyond its fitted rim.
+_FILTERED = 1.15
 
 
 def _kernels() -> Plane:
@@ -138,8 +140,8 @@ def filter_profiles(bands: Bands, scales: int) -> Plane:
     """Return the even response of each profile, as (scale, profile, column), within the cloud."""
     profiles = bands.profiles
     responses = np.zeros((scales, len(profiles), profiles.shape[1]), np.float32)
-    first = max(int(bands.centre - bands.radius_x), MARGIN)
-    end = min(int(bands.centre + bands.radius_x) + 1, profiles.shape[1] - MARGIN)
+    first = max(int(bands.centre - _FILTERED * bands.radius_x), MARGIN)
+    end = min(int(bands.centre + _FILTERED * bands.radius_x) + 1, profiles.shape[1] - MARGIN)
     for scale in range(scales):
         for row in range(len(profiles)):
             response = responses[scale, row, first:end]

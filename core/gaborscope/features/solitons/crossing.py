@@ -21,7 +21,7 @@ from gaborscope.features.solitons.bands import (
 from gaborscope.jit import compiled
 
 # In radii: how far above and below a vortex's core its bright shoulders lie.
-_SHOULDERS = 0.3
+_SHOULDERS = 0.22
 
 
 class Section(NamedTuple):
@@ -105,7 +105,7 @@ def core(bands: Bands, column: int, section: Section) -> tuple[float, float, flo
     for band in range(BANDS):
         above = (HEIGHTS[band] - height) / _SHOULDERS
         density = level[band] + bands.level[column] / 3 + THIN
-        twist -= odd[band] / density * above * math.exp(-above * above / 2)
+        twist += odd[band] / density * above * math.exp(-above * above / 2)
     return (
         contrast,
         height,

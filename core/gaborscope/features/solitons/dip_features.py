@@ -197,6 +197,23 @@ SIDES = (
         "the density steps by {:.0%} from one side of the dip to the other",
     ),
 )
+VALLEY = (
+    _share(
+        "prominence",
+        "the density's rise from the dip to its lower side, over the density there",
+        "the dip's bottom lies {:.0%} below its lower side",
+    ),
+    _share(
+        "half_prominence",
+        "the density's rise from the dip to its lower side, in the dip's deeper half",
+        "in its deeper half, the dip's bottom lies {:.0%} below its lower side",
+    ),
+    _share(
+        "atoms_beyond",
+        "the share of the atoms between the dip and the cloud's nearer end",
+        "{:.1%} of the atoms lie between the dip and the cloud's end",
+    ),
+)
 NEIGHBOURS = (
     _share(
         "over_neighbour",
@@ -245,4 +262,4 @@ NEIGHBOURS = (
         (1.5, "about one other dip is similarly strong"),
     ),
 )
-DIP_FEATURES = (*DEPTH, *SIZE, *CHANCE, *CROSSING, *CORE, *SIDES, *NEIGHBOURS)
+DIP_FEATURES = (*DEPTH, *SIZE, *CHANCE, *CROSSING, *CORE, *SIDES, *VALLEY, *NEIGHBOURS)

@@ -85,6 +85,7 @@ def _measure(bands: Bands, scales: int, middle: float) -> tuple[Floats, Floats]:
             *crossing(bands, column, section, depth),
             *(contrast, abs(height), abs(twist), focus),
             *_sides(bands, column, scale, peak[WIDTH]),
+            *_valley(bands, responses, peak),
             *_neighbours(bands, responses, peaks, index),
         )
         for feature in range(_COUNT):
@@ -177,6 +178,35 @@ def _sides(bands: Bands, column: int, scale: int, width: float) -> tuple[float, 
         step += math.copysign(0.2, halves) * share if abs(halves) >= 6 else 0.0
     low, high = min(left, right), max(left, right)
     return floor, low, high, (low - floor) / max(high - floor, _QUIETEST), abs(step)
+
+
+@compiled
+def _valley(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, float, float]:
+    """These are read from the density itself, so a poor fit of the cloud does not make them."""
+    column, scale = int(peak[COLUMN]), int(peak[SCALE])
+    here = responses[scale, :, column]
+    deeper = TOP if here[TOP] > here[BOTTOM] else BOTTOM
+    left = total = _QUIETEST
+    for at in range(MARGIN, len(bands.level) - MARGIN):
+        if abs(at - bands.centre) < 1.2 * bands.radius_x:
+            atoms = bands.level[at] + bands.profiles[WHOLE, at]
+            left, total = left + (atoms if at < column else 0.0), total + atoms
+    outer = min(left, total - left) / max(total, 1.0)
+    return _prominence(bands, WHOLE, peak), _prominence(bands, deeper, peak), outer
+
+
+@compiled
+def _prominence(bands: Bands, part: int, peak: Floats) -> float:
+    """Return how far the density rises on its lower side, as a share of the density there."""
+    floor, left, right = math.inf, -math.inf, -math.inf
+    for halves in range(-6, 7):
+        at = _within(bands, peak[X] + halves * peak[WIDTH] / 2)
+        excess = filter_at(bands.profiles[part], BLUR, _fine(int(peak[SCALE])), at)
+        density = bands.level[at] + excess
+        floor = min(floor, density) if abs(halves) <= 1 else floor
+        left = max(left, density) if halves <= -2 else left
+        right = max(right, density) if halves >= 2 else right
+    return (min(left, right) - floor) / (max(min(left, right), 0.0) + THIN)
 
 
 @compiled

@@ -10,28 +10,39 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaborscope.arrays import Floats
 from gaborscope.features.geometry import wrapped
 from gaborscope.features.solitons.cloud import Cloud
 from gaborscope.features.solitons.crop import Crop, crop_cloud, is_nist_crop
 from gaborscope.features.solitons.stripes import DIRECTIONS, Stripes
 from gaborscope.jit import compiled
 
-# In units of the cloud's roughness: the deepest dip that thirty directions meet by chance.
-_BY_CHANCE = 4.0
-# How deep a dip must be, against one across the long axis, to turn the cloud to its short axis or
-# to neither. Chosen on simulated shots, as are the spreads below.
-_ALONG_LONG_AXIS, _ASKEW = 1.15, 2.0
-# After a long flight stripes lie along the long axis, but a cloud longer than this has no room.
-_TALLEST = 4.5
+# All of these were chosen on simulated shots.
+# In units of the cloud's roughness: a dip that says nothing, and the deepest that chance gives.
+_MEANINGLESS, _BY_CHANCE = 2.8, 4.5
+# How deep a dip must be, against one across the long axis, to turn the cloud to neither axis, and
+# to turn a crop that is framed as NIST's are.
+_ASKEW, _AGAINST_FRAME = 3.0, 1.8
+# After a long flight stripes lie along the long axis. That takes this depth times the cloud's
+# aspect to this power, and a cloud longer than the tallest has no room for them.
+_ALONG_LONG_AXIS, _ASPECT_POWER, _TALLEST = 0.9, 0.3, 4.2
+# In degrees: how far the search strays from an axis unhindered, and the error of the direction of
+# a stripe that is as deep as the roughness.
+_NEAR_AXIS, _STRIPE_ERROR = 8.0, 7.0
 # How far stripes lean, in degrees, and how often: most hardly, vortices and canted ones more.
-_LEANS, _LEAN_SHARES = (0.7, 5.0), (0.85, 0.15)
-# The same for the axis of the cloud's shape, beyond what its lumps explain.
-_SHEARS, _SHEAR_SHARES = (0.2, 6.0), (0.9, 0.1)
-# A cloud more elongated than this is sheared less, in proportion.
-_SHEARED_ASPECT = 3.0
+_LEANS, _LEAN_SHARES = (0.6, 5.0), (0.8, 0.2)
+# The same for the axis of the cloud's shape, beyond what its lumps explain. A cloud more elongated
+# than the last is sheared less, in proportion.
+_SHEARS, _SHEAR_SHARES, _SHEARED_ASPECT = (0.15, 5.5), (0.85, 0.15), 3.0
+# The axis's error in degrees, for lumps as large as the peak in a cloud e times as long as wide.
+_LUMP_ERROR = 19.0
 # How often the camera is aligned with the trap: in any picture, and in one cropped as NIST's are.
 _ALIGNED, _ALIGNED_CROP = 0.4, 0.99
+# In degrees: the error of an angle that could be any, and a turn too small to crop for.
+_UNKNOWN, _NEARLY = 30.0, 2.0
+
 _NEARBY = np.arange(-6.0, 6.1, 1.0)
+_OFF_AXIS, _ACROSS = (DIRECTIONS + 45) % 90 - 45, np.abs(DIRECTIONS) > 45
 
 
 class Axis(NamedTuple):
@@ -42,23 +53,27 @@ class Axis(NamedTuple):
 
 
 def find_axis(cloud: Cloud) -> Axis:
-    long_axis, framed = cloud.ellipse.long_axis, is_nist_crop(cloud)
-    turned = abs(wrapped(long_axis, 90)) > 4 + 24 * cloud.misfit / _elongation(cloud)
-    framed = framed and not turned
-    crop = crop_cloud(cloud, 0.0 if framed else _on_camera_axis(long_axis, 2.0))
-    stripes = Stripes(crop)
-    doubt = 19 * stripes.lumpiness / _elongation(cloud)
-    stripe, stripe_error = _strongest_stripe(cloud, crop, stripes, 0.0 if framed else doubt)
-    aligned = _ALIGNED_CROP if framed else _ALIGNED
-    long, short = cloud.radii
-    shears = _SHEARS[0], _SHEARS[1] * min(_SHEARED_ASPECT * short / long, 1.0)
-    angle, error = _most_likely(stripe, stripe_error, long_axis, doubt, shears, aligned)
+    long_axis, framed = cloud.ellipse.long_axis, _is_framed_upright(cloud)
+    crop = crop_cloud(cloud, 0.0 if framed else _on_camera_axis(long_axis))
+    stripes, (long, short) = Stripes(crop), cloud.radii
+    lumps = _LUMP_ERROR * stripes.lumpiness / _elongation(cloud)
+    depths = stripes.deepest / _handicaps(long / short, framed, lumps) / stripes.roughness
+    stripe, leans = _strongest_stripe(crop, stripes, depths)
+    sheared = _SHEARS[1] * min(_SHEARED_ASPECT * short / long, 1.0)
+    shears = math.hypot(_SHEARS[0], lumps), math.hypot(sheared, lumps)
+    angle, error = _most_likely(stripe, leans, long_axis, shears, _ALIGNED_CROP if framed else _ALIGNED)
     return Axis(wrapped(angle), error)
 
 
-def _on_camera_axis(angle: float, tolerance: float) -> float:
+def _is_framed_upright(cloud: Cloud) -> bool:
+    """A crop like NIST's is taken as upright, unless its cloud is plainly turned."""
+    plainly = _SHEARS[1] + _LUMP_ERROR * cloud.misfit / _elongation(cloud)
+    return is_nist_crop(cloud) and abs(wrapped(cloud.ellipse.long_axis, 90)) < plainly
+
+
+def _on_camera_axis(angle: float) -> float:
     """A crop along the camera's own axes needs no interpolation."""
-    return wrapped(90.0 * round(angle / 90) if abs(wrapped(angle, 90)) < tolerance else angle)
+    return wrapped(90.0 * round(angle / 90) if abs(wrapped(angle, 90)) < _NEARLY else angle)
 
 
 def _elongation(cloud: Cloud) -> float:
@@ -67,25 +82,32 @@ def _elongation(cloud: Cloud) -> float:
     return max(math.log(long / short) - 0.03, 1e-6)
 
 
+def _handicaps(aspect: float, framed: bool, lumps: float) -> Floats:
+    """Return how much deeper than across the first crop a dip must be, in each of DIRECTIONS."""
+    spread = _NEAR_AXIS**2 + (0.0 if framed else 2 * lumps) ** 2
+    handicaps: Floats = _ASKEW - (_ASKEW - 1) * np.exp(_OFF_AXIS**2 / (-2 * spread))
+    across = _ALONG_LONG_AXIS * aspect**_ASPECT_POWER * (_AGAINST_FRAME if framed else 1.0)
+    handicaps[_ACROSS] *= across if aspect < _TALLEST else math.inf
+    return handicaps
+
+
 def _strongest_stripe(
-    cloud: Cloud, crop: Crop, stripes: Stripes, doubt: float
-) -> tuple[float, float]:
-    """Return the angle that crosses it in the caller's image, and that angle's error."""
-    long, short = cloud.radii
-    off_axis = np.abs((DIRECTIONS + 45) % 90 - 45)
-    handicap = _ASKEW - (_ASKEW - 1) * np.exp(-0.5 * off_axis**2 / (8**2 + (2 * doubt) ** 2))
-    handicap[np.abs(DIRECTIONS) > 45] *= _ALONG_LONG_AXIS if long < _TALLEST * short else math.inf
-    depths = stripes.deepest / handicap / max(stripes.roughness, 1e-9)
+    crop: Crop, stripes: Stripes, depths: Floats
+) -> tuple[float, tuple[float, float]]:
+    """Return the angle that crosses it in the caller's image, and its error at each of _LEANS."""
     best = int(depths.argmax())
-    if depths[best] < _BY_CHANCE:
-        return crop.angle, 30.0
+    if not depths[best] > _MEANINGLESS:
+        return crop.angle, (_UNKNOWN, _UNKNOWN)
     angles = DIRECTIONS[best] + _NEARBY
     strength = stripes.strength(angles)
     # The centroid of the peak is steadier than its highest sample.
     weights = np.maximum(strength - 0.9 * strength.max(), 1e-12)
     direction = float(weights @ angles / weights.sum())
-    angle, beside = (_in_image(crop, direction + turn) for turn in (0, 12 / depths[best]))
-    return angle, abs(wrapped(beside - angle))
+    angle, beside = _in_image(crop, direction), _in_image(crop, direction + 1)
+    # The crop squeezes a long cloud, so there one degree stands for several.
+    stretch = abs(wrapped(beside - angle))
+    error = stretch * _STRIPE_ERROR / depths[best] * (1 + (_BY_CHANCE / depths[best]) ** 4)
+    return angle, (math.hypot(_LEANS[0], error), math.hypot(_LEANS[1] * stretch, error))
 
 
 def _in_image(crop: Crop, direction: float) -> float:
@@ -97,9 +119,8 @@ def _in_image(crop: Crop, direction: float) -> float:
 @compiled
 def _most_likely(
     stripe: float,
-    stripe_error: float,
+    leans: tuple[float, float],
     shape: float,
-    shape_error: float,
     shears: tuple[float, float],
     aligned: float,
 ) -> tuple[float, float]:
@@ -111,8 +132,7 @@ def _most_likely(
     total = first = second = on_camera = 0.0
     for one in range(2):
         for other in range(2):
-            lean = _LEANS[one] ** 2 + stripe_error**2
-            shear = shears[other] ** 2 + min(shape_error, 30.0) ** 2
+            lean, shear = min(leans[one], _UNKNOWN) ** 2, min(shears[other], _UNKNOWN) ** 2
             share = _LEAN_SHARES[one] * _SHEAR_SHARES[other]
             weight = (1 - aligned) / 90 * share * _normal(cant, lean + shear) + 1e-30
             mean = cant * lean / (lean + shear)

@@ -25,7 +25,7 @@ _WIDTH_POWER = 0.3
 _HALF_WEIGHT = 0.8
 # No peak counts that is further out in radii, shallower in optical depth, or closer in widths to
 # a stronger one. No simulated excitation that shows at all lies beyond these.
-_FURTHEST, _SHALLOWEST, _SAME_DIP = 0.92, 0.024, 1.4
+_FURTHEST, _SHALLOWEST, _SAME_DIP = 1.08, 0.024, 1.4
 # A far narrower peak is a dip of its own, which may lie in a broad trough of the cloud.
 _FAR_NARROWER = 0.4
 _MOST_PEAKS = 24

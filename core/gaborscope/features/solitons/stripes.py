@@ -39,7 +39,7 @@ def _blur(count: int) -> Floats:
 
 _KERNEL = dip_kernel(np.arange(-_TAPS, _TAPS + 1, dtype=float) * _BIN) * CELL**2
 # The scatter of a sum through the cloud falls away from its centre.
-_WEIGHTS = (1 - OFFSETS**2) ** -0.75
+_WEIGHTS = (1 - OFFSETS**2) ** -0.5
 _MIRRORED = np.minimum(2 * OFFSETS**2, 0.6)
 _BLUR_DOWN, _BLUR_ACROSS = _blur(ROWS // CELL), _blur(COLUMNS // CELL)
 
@@ -60,7 +60,7 @@ class Stripes:
         # A cloud that is no parabola leaves a dip on both sides of its centre.
         self.deepest: Floats = (dips - _MIRRORED * np.maximum(dips[:, ::-1], 0)).max(axis=1)
         squares = np.sort((dips * dips).sum(axis=1))
-        self.roughness = math.sqrt(squares[len(squares) // 2] / len(OFFSETS))
+        self.roughness = math.sqrt(squares[len(squares) // 2] / len(OFFSETS)) + 1e-9
 
     def strength(self, angles: Floats) -> Floats:
         """Return the deepest dip met along each of these directions."""
