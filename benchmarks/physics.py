@@ -40,7 +40,9 @@ VALIDATION = {
     "round strontium": Apparatus(Trap("Sr84", (15, 100, 160), 3e5, 20), 1.2),
     "three dimensions": Apparatus(Trap("Rb87", (12, 100, 150), 1e5, 15), 0.8, 3),
 }
-CAMERA = Lab(peak=(1.2, 2.2), lumps=(0, 0.04), blur=(0.4, 1.3), fringes=(0, 0.04), noise=(0.01, 0.06))
+CAMERA = Lab(
+    peak=(1.2, 2.2), lumps=(0, 0.04), blur=(0.4, 1.3), fringes=(0, 0.04), noise=(0.01, 0.06)
+)
 # How many excitations the states hold, in turn. Each state is photographed several times.
 COUNTS, STATES, PICTURES = (0, 1, 1, 1, 2, 1, 1, 1, 2, 3), 60, 3
 

@@ -23,8 +23,9 @@ VERSION = 1001
 ROUNDS, HELD_OUT = 500, 40
 DRAWN = {
     variety.one_dip: 50,
-    variety.formula_crop: 30,
-    variety.formula_cloud: 40,
+    variety.formula_crop: 20,
+    variety.formula_cloud: 30,
+    variety.faulty_empty: 40,
     variety.box_trap: 3,
 }
 

@@ -42,21 +42,23 @@ class Lesson(NamedTuple):
     rows: Floats
     excitations: list[Excitation]
     held: int
+    source: str = ""
 
 
 def drawn_lessons(
     draw: Callable[[Generator], Example], count: int, seed: Sequence[int]
 ) -> list[Lesson]:
     random = np.random.default_rng(seed)
-    return _lessons((draw(random) for _ in range(count)), random)
+    return _lessons((draw(random) for _ in range(count)), draw.__name__, random)
 
 
 def released_lessons(seed: Sequence[int]) -> list[Lesson]:
-    return _lessons(shots_of_any_trap(seed), np.random.default_rng([*seed, 1]))
+    return _lessons(shots_of_any_trap(seed), "released", np.random.default_rng([*seed, 1]))
 
 
-def _lessons(examples: Iterable[Example], random: Generator) -> list[Lesson]:
-    return [lesson_of(example, random.random() < _GIVEN) for example in examples]
+def _lessons(examples: Iterable[Example], source: str, random: Generator) -> list[Lesson]:
+    lessons = (lesson_of(example, random.random() < _GIVEN) for example in examples)
+    return [lesson._replace(source=source) for lesson in lessons]
 
 
 def lesson_of(example: Example, is_angle_given: bool) -> Lesson:

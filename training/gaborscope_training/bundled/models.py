@@ -36,7 +36,8 @@ TASKS = {
         "physics",
         ("soliton", "vortex"),
         "simulated Gross-Pitaevskii shots, labelled by their phase. In one view, a vortex line "
-        "that lies across the probe beam looks like a soliton",
+        "that lies across the probe beam looks like a soliton, and a core in a round cloud does "
+        "not show its sense of flow",
     ),
 }
 

@@ -9,6 +9,12 @@ import numpy as np
 from gaborscope.arrays import Floats
 
 
+def any_sound(random: np.random.Generator) -> tuple[tuple[float, float, float], ...]:
+    """Return a few waves, each of which moves up to 8% of the density."""
+    loudness, uniform = random.uniform(0, 0.08), random.uniform
+    return tuple((uniform(0, loudness), uniform(2, 16), uniform(0, math.tau)) for _ in range(3))
+
+
 @dataclass(frozen=True)
 class Gap:
     """A barrier's gap, in radii. Atoms pile up against its denser side, the sign of `step`."""
@@ -47,7 +53,7 @@ class Outline:
 
     `power` 1.5 is that shape's, and `squareness` above 2 gives corners, as in a box trap. `shear`,
     `banana` and `egg` move the cloud across its axis and leave its stripes upright. `slope` makes
-    one end denser.
+    one end denser. `sound` has the amplitude, wavenumber and phase of long waves along the axis.
     """
 
     power: float = 1.5
@@ -57,6 +63,7 @@ class Outline:
     egg: float = 0.0
     slope: float = 0.0
     gap: Gap | None = None
+    sound: tuple[tuple[float, float, float], ...] = ()
 
     @classmethod
     def draw(cls, aspect: float, random: np.random.Generator) -> Self:
@@ -81,4 +88,6 @@ class Outline:
 
     def factor(self, x: Floats) -> Floats:
         factor: Floats = (1 + np.tanh(self.slope * x)) * (self.gap.factor(x) if self.gap else 1)
+        for amplitude, wavenumber, phase in self.sound:
+            factor *= 1 + amplitude * np.cos(wavenumber * x + phase)
         return factor

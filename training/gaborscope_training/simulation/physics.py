@@ -36,7 +36,9 @@ class Photograph(NamedTuple):
 
 def any_kinds(condensate: Condensate, random: Generator) -> list[str]:
     """Return what a cloud is to hold: mostly one excitation, and up to a dozen."""
-    count = random.choice([0, 1, 2, 3, int(random.integers(4, 13))], p=[0.12, 0.5, 0.22, 0.1, 0.06])
+    count = random.choice(
+        [0, 1, 2, 3, int(random.integers(4, 13))], p=[0.14, 0.44, 0.24, 0.13, 0.05]
+    )
     vortices = random.choice([0.0, 0.5, 1.0], p=[0.25, 0.6, 0.15]) if count > 1 else 0.5
     count = min(count, room_for(condensate))
     return ["vortex" if random.random() < vortices else "soliton" for _ in range(count)]

@@ -10,19 +10,22 @@ from scipy import ndimage
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope_training.simulation.condensate import SPACING, Condensate, windings
+from gaborscope_training.simulation.trap import Trap
 from gaborscope_training.simulation.truth import Truth, spaced_positions
 
 # Of the speed of sound. A faster soliton is under a fifth deep, and is sound in all but name.
 _FASTEST = 0.9
 # In radii: how far from the centre along the cigar, and from its axis for a vortex.
 _FURTHEST_ALONG, _FURTHEST_ACROSS = 0.62, 0.55
+# In dip widths: the dense cloud that is left beyond a dip. With less, it is just a shorter cloud.
+_BEYOND = 2.2
 # In dip widths: when they are imprinted, and after the flight. Closer dips merge into one.
 _APART, _STILL_APART = 3.2, 2.4
 # The σ of the hat that suits a released dip, in dip widths.
 _SIGMA = 0.7
 # In the simulator's unit of time. Held much longer, a soliton snakes into vortices.
 _COOLING, _HOLDS = 2.5, (1.0, 8.0)
-# The sound's largest amplitude. By the end of the flight it has moved about a tenth of the density.
+# The sound's largest amplitude. In flight it moves 5% of the density, and at most about 18%.
 _LOUDEST = 0.3
 # Beyond this share of the radius the phase winds at random, for lack of atoms.
 _DENSE = 0.85
@@ -63,7 +66,12 @@ class Released:
 def room_for(condensate: Condensate) -> int:
     """Return how many excitations fit into the cloud, with space to choose their places."""
     trap = condensate.trap
-    return 1 + int(1.5 * _FURTHEST_ALONG * trap.radii[0] / (_APART * trap.dip_width))
+    return 1 + int(1.5 * _reach(trap) / (_APART * trap.dip_width))
+
+
+def _reach(trap: Trap) -> float:
+    length = float(trap.radii[0])
+    return min(_FURTHEST_ALONG * length, _DENSE * length - _BEYOND * trap.dip_width)
 
 
 def release(condensate: Condensate, kinds: Sequence[str], random: np.random.Generator) -> Released:
@@ -96,7 +104,7 @@ def _draw_imprints(
     """`drift` is how far sound goes before the picture. A soliton starts back by its share."""
     trap = condensate.trap
     length, width, _ = trap.radii
-    places = spaced_positions(len(kinds), _FURTHEST_ALONG * length, _APART * trap.dip_width, random)
+    places = spaced_positions(len(kinds), _reach(trap), _APART * trap.dip_width, random)
     imprints = []
     for kind, x in zip(kinds, places, strict=True):
         if kind == "soliton":

@@ -73,7 +73,7 @@ class Trap:
 
     @property
     def frequencies(self) -> Floats:
-        return np.array(self.frequencies_hz) / self.chemical_potential_hz
+        return np.array([hz / self.chemical_potential_hz for hz in self.frequencies_hz])
 
     @property
     def radii(self) -> Floats:

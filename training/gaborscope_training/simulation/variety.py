@@ -13,7 +13,7 @@ from gaborscope_training.simulation import camera
 from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import KINDS, Dip, draw_dip
 from gaborscope_training.simulation.lab import Lab
-from gaborscope_training.simulation.outline import Gap, Outline
+from gaborscope_training.simulation.outline import Gap, Outline, any_sound
 from gaborscope_training.simulation.released import Released
 from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.simulation.truth import Truth, spaced_positions
@@ -43,6 +43,8 @@ FAULTS = [
     (0.15, {"grain": (0.4, 1.5)}),
     (0.04, {"second_cloud": (0.1, 0.7)}),
 ]
+# How often an empty cloud has each of those.
+_PHANTOM_SHARES = 0.22, 0.04, 0.06, 0.38, 0.16, 0.09, 0.03, 0.02
 # In pixels. Nothing narrower is resolved, and nothing smaller is measured.
 _NARROWEST_DIP, _SMALLEST_RADIUS = 1.1, 13.0
 
@@ -95,10 +97,20 @@ def formula_crop(random: Generator) -> Example:
     scene = Scene.draw(
         [], int(random.integers(2**62)), with_faults(ANY_CROP.focused(random), random)
     )
-    reach = 0.76 * scene.radius_x
+    reach = 0.72 * scene.radius_x
     places = spaced_positions(count, reach, random.uniform(14, 22), random)
     dips = tuple(_any_dip(place, scene.lab, random) for place in places)
     return Example.cropped(replace(scene, dips=dips))
+
+
+def faulty_empty(random: Generator) -> Example:
+    """Return a cloud like NIST's with nothing in it, under a fault that could pass for a dip."""
+    _, fault = FAULTS[random.choice(len(FAULTS), p=_PHANTOM_SHARES)]
+    lab = replace(ANY_CROP, **fault)  # type: ignore[arg-type]
+    lab = replace(lab, lumps=(0.0, 0.16), lump_size=(0.8, 2.5)) if random.random() < 0.15 else lab
+    scene = Scene.draw([], int(random.integers(2**62)), lab)
+    scene = _irregular(scene, barrier=True) if random.random() < 0.3 else scene
+    return _cropped_or_turned(scene)
 
 
 def one_dip(random: Generator) -> Example:
@@ -106,10 +118,7 @@ def one_dip(random: Generator) -> Example:
     lab = ANY_CROP.focused(random)
     kind = random.choice([*KINDS], p=[0.42, 0.24, 0.17, 0.17])
     lab = with_faults(lab, random) if random.random() < 0.2 else lab
-    scene = Scene.draw([kind], int(random.integers(2**62)), lab)
-    if random.random() < 0.5:
-        return Example.cropped(scene)
-    return Example.of(scene, scene.framing(any_angle(random), 1.25))
+    return _cropped_or_turned(Scene.draw([kind], int(random.integers(2**62)), lab))
 
 
 def formula_cloud(random: Generator) -> Example:
@@ -118,7 +127,7 @@ def formula_cloud(random: Generator) -> Example:
     radius_x = min(max(radius_y * _between(0.6, 10, random), 25), 230)
     widest = min(0.09 * radius_x, 0.19 * radius_y)
     width = _between(max(_NARROWEST_DIP, 0.035 * radius_y), max(widest, 0.04 * radius_y), random)
-    apart, reach = width * random.uniform(3.4, 6), 0.76 * radius_x
+    apart, reach = width * random.uniform(3.4, 6), 0.72 * radius_x
     count = random.choice(
         [0, 1, 2, 3, int(random.integers(4, 13))], p=[0.35, 0.22, 0.12, 0.08, 0.23]
     )
@@ -152,9 +161,15 @@ def released_cloud(released: Released, random: Generator) -> Example:
     radius_x = max(_between(28, 72, random) / math.sqrt(released.aspect), least)
     sizes = radius_x, radius_x * released.aspect, 0.7 * radius_x * released.dip_width
     scene = Scene.of(released, radius_x, _any_optics(*sizes, random), random)
-    scene = replace(scene, contrast=min(random.uniform(0.45, 1.5), 1.0))
+    scene = replace(scene, contrast=min(random.uniform(0.55, 1.7), 1.0))
     scene = _irregular(scene, barrier=False) if random.random() < 0.3 else scene
     return Example.of(scene, scene.framing(any_angle(random), random.uniform(1.15, 1.6)))
+
+
+def _cropped_or_turned(scene: Scene) -> Example:
+    if scene.random.random() < 0.5:
+        return Example.cropped(scene)
+    return Example.of(scene, scene.framing(any_angle(scene.random), 1.3))
 
 
 def _any_optics(radius_x: float, radius_y: float, width: float, random: Generator) -> Lab:
@@ -182,6 +197,8 @@ def _any_optics(radius_x: float, radius_y: float, width: float, random: Generato
 def _irregular(scene: Scene, barrier: bool) -> Scene:
     random, aspect = scene.random, scene.radius_y / scene.radius_x
     outline = Outline.draw(aspect, random) if random.random() < 0.7 else Outline()
+    if barrier and random.random() < 0.4:
+        outline = replace(outline, sound=any_sound(random))
     if barrier and aspect < 0.6 and random.random() < 0.25:
         outline = replace(outline, gap=Gap.draw(aspect, random))
     return replace(scene, outline=outline)
@@ -197,7 +214,7 @@ def _resized(dip: Dip, width: float, depth: float, radius_y: float) -> Dip:
     return replace(
         dip,
         width=dip.width * width / 4,
-        depth=min(max(dip.depth * depth, 0.14), 1.0),
+        depth=min(max(dip.depth * depth, 0.16), 1.0),
         shoulder=dip.shoulder * (1 if depth < 1 or not dip.sech else 2 - depth),
         tilt=dip.tilt * width / 4 * 56 / radius_y,
     )

@@ -202,17 +202,27 @@ VALLEY = (
         "prominence",
         "the density's rise from the dip to its lower side, over the density there",
         "the dip's bottom lies {:.0%} below its lower side",
+        (0, "the density falls on past the dip, by {:.0%}"),
     ),
     _share(
         "half_prominence",
         "the density's rise from the dip to its lower side, in the dip's deeper half",
         "in its deeper half, the dip's bottom lies {:.0%} below its lower side",
+        (0, "even in its deeper half, the density falls on past the dip, by {:.0%}"),
     ),
     _share(
         "atoms_beyond",
         "the share of the atoms between the dip and the cloud's nearer end",
         "{:.1%} of the atoms lie between the dip and the cloud's end",
     ),
+)
+PIXEL_LINES = (
+    _share(
+        "abruptness",
+        "the dip's steepest step between two pixels, over its depth per width",
+        "the dip's edge is {:.1f} times as steep as a smooth dip's",
+    ),
+    _times("over_line_noise", "the noise between the sensor's lines"),
 )
 NEIGHBOURS = (
     _share(
@@ -262,4 +272,14 @@ NEIGHBOURS = (
         (1.5, "about one other dip is similarly strong"),
     ),
 )
-DIP_FEATURES = (*DEPTH, *SIZE, *CHANCE, *CROSSING, *CORE, *SIDES, *VALLEY, *NEIGHBOURS)
+DIP_FEATURES = (
+    *DEPTH,
+    *SIZE,
+    *CHANCE,
+    *CROSSING,
+    *CORE,
+    *SIDES,
+    *VALLEY,
+    *PIXEL_LINES,
+    *NEIGHBOURS,
+)

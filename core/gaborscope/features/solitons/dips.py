@@ -41,9 +41,10 @@ from gaborscope.jit import compiled
 _COUNT = len(DIP_FEATURES)
 # The widest filter, as a share of the cloud's radius along its axis.
 _WIDEST = 0.2
-# A dip is not worth weighing under this share of the density, or this many times the texture.
-# Of the simulated excitations that a detector can tell at all, one in a thousand is fainter.
-_LEAST_CONTRAST, _LEAST_OVER_TEXTURE = 0.07, 1.6
+# A dip is not worth weighing under this share of the density, under this many times the texture,
+# or with a smaller share of the atoms beyond it. Each leaves out under one in a thousand of
+# the simulated excitations that a detector can tell at all.
+_LEAST_CONTRAST, _LEAST_OVER_TEXTURE, _LEAST_BEYOND = 0.07, 1.6, 0.009
 # The ripples beside a dip fade to half within this many of its widths.
 _RIPPLE_REACH = 5.0
 # The least noise in optical depth that a picture is taken to have, since a drawn one has none.
@@ -75,6 +76,9 @@ def _measure(bands: Bands, scales: int, middle: float) -> tuple[Floats, Floats]:
         depth, depths = depth_of(responses[scale], column), _depth(bands, responses, peak)
         if depths[1] < _LEAST_CONTRAST or depth < _LEAST_OVER_TEXTURE * chance[scale, 0]:
             continue
+        valley = _valley(bands, responses, peak)
+        if valley[2] < _LEAST_BEYOND:
+            continue
         section = section_at(bands, column, scale)
         contrast, height, twist, focus = core(bands, column, section)
         values = (
@@ -85,7 +89,8 @@ def _measure(bands: Bands, scales: int, middle: float) -> tuple[Floats, Floats]:
             *crossing(bands, column, section, depth),
             *(contrast, abs(height), abs(twist), focus),
             *_sides(bands, column, scale, peak[WIDTH]),
-            *_valley(bands, responses, peak),
+            *valley,
+            *_pixel_lines(bands, peak, depth, chance[0, 1]),
             *_neighbours(bands, responses, peaks, index),
         )
         for feature in range(_COUNT):
@@ -207,6 +212,16 @@ def _prominence(bands: Bands, part: int, peak: Floats) -> float:
         left = max(left, density) if halves <= -2 else left
         right = max(right, density) if halves >= 2 else right
     return (min(left, right) - floor) / (max(min(left, right), 0.0) + THIN)
+
+
+@compiled
+def _pixel_lines(bands: Bands, peak: Floats, depth: float, finest: float) -> tuple[float, float]:
+    """A sensor's faults step from one line to the next, which no image of atoms does."""
+    profile, steepest, width = bands.profiles[WHOLE], 0.0, peak[WIDTH]
+    for at in range(_within(bands, peak[X] - 2 * width), _within(bands, peak[X] + 2 * width)):
+        steepest = max(steepest, abs(profile[at + 1] - profile[at]))
+    # White noise averages away as the root of the filter's width.
+    return steepest * width / depth, depth * math.sqrt(width) / finest
 
 
 @compiled

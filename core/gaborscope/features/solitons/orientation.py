@@ -61,7 +61,9 @@ def find_axis(cloud: Cloud) -> Axis:
     stripe, leans = _strongest_stripe(crop, stripes, depths)
     sheared = _SHEARS[1] * min(_SHEARED_ASPECT * short / long, 1.0)
     shears = math.hypot(_SHEARS[0], lumps), math.hypot(sheared, lumps)
-    angle, error = _most_likely(stripe, leans, long_axis, shears, _ALIGNED_CROP if framed else _ALIGNED)
+    angle, error = _most_likely(
+        stripe, leans, long_axis, shears, _ALIGNED_CROP if framed else _ALIGNED
+    )
     return Axis(wrapped(angle), error)
 
 
