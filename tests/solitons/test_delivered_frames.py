@@ -197,3 +197,22 @@ def test_a_black_stripe_does_not_make_two_clouds(predict):
 def test_files_from_the_field_give_their_soliton(predict, reference_data, name, x):
     (found,) = predict(reference_data / "field" / name).excitations
     assert (found.label, found.x) == ("longitudinal", pytest.approx(x, abs=3))
+
+
+@pytest.mark.parametrize("binning", [(2, 1), (1, 2)])
+def test_oblong_pixels_change_neither_the_angle_nor_the_place(predict, binning, tmp_path):
+    (wide, high), turned = binning, ndimage.rotate(cloud(), -40, reshape=False, order=1)
+    whole = photographed(turned)
+    binned = whole.reshape(3, 240 // high, high, -1, wide).sum(axis=(2, 4), dtype=np.uint16)
+    tags = {"resolution": (100 / wide, 100 / high), "photometric": "minisblack"}
+    tifffile.imwrite(tmp_path / "binned.tif", binned, **tags)
+    square = predict(whole)
+    for answer in predict(binned, pixel_um=binning), predict(tmp_path / "binned.tif"):
+        (found,), (expected,) = answer.excitations, square.excitations
+        assert answer.angle == pytest.approx(square.angle, abs=2)
+        assert (found.x * wide, found.y * high) == pytest.approx((expected.x, expected.y), abs=4)
+
+
+def test_a_real_shot_binned_along_one_axis_keeps_its_side(predict, reference_data):
+    (found,) = predict(reference_data / "field" / "binned_1x2.tif").excitations
+    assert (found.variant, found.label, found.x) == ("bottom", "partial", pytest.approx(150, abs=3))

@@ -11,6 +11,7 @@ from gaborscope.features.solitons.excitation import Excitation, describe
 from gaborscope.features.solitons.exposure import expose
 from gaborscope.features.solitons.orientation import Axis, find_axis
 from gaborscope.features.solitons.quads import Search
+from gaborscope.features.solitons.square_pixels import in_callers_pixels, in_square_pixels
 from gaborscope.images.shot import Shot
 
 
@@ -26,11 +27,13 @@ def measure(shot: Shot, judge: Judge, search: Search) -> Measurement:
     """Return what the cloud holds, or raise FailedShot."""
     picture = expose(shot)
     cloud = find_cloud(picture)
-    axis = find_axis(cloud) if shot.angle is None else Axis(shot.angle)
-    crop = crop_cloud(cloud, axis.angle)
+    square = in_square_pixels(cloud, shot.pixel_aspect)
+    axis = find_axis(square) if shot.angle is None else Axis(shot.angle)
+    crop = crop_cloud(square, axis.angle)
     check_whole(picture, cloud, crop)
-    upright = in_proportion(cloud, crop)
+    upright = in_proportion(square, crop)
     places, rows = find_dips(upright)
+    crop, upright = (in_callers_pixels(one, shot.pixel_aspect) for one in (crop, upright))
     candidates = Candidates(places, upright.view, rows, judge(rows))
     excitations = describe(candidates, crop, axis, search)
     warnings = warnings_about(picture, cloud, crop)
