@@ -18,15 +18,15 @@ from gaborscope_training.simulation.truth import Truth
 # There are many rows and no sharp thresholds, so coarse bins and many pairs do best.
 BOOSTING: dict[str, Any] = {
     "outer_bags": 2,
-    "interactions": 40,
+    "interactions": 70,
     "max_bins": 64,
     "max_interaction_bins": 16,
     "max_leaves": 3,
-    "learning_rate": 0.12,
-    "early_stopping_rounds": 20,
+    "learning_rate": 0.1,
+    "early_stopping_rounds": 30,
     "smoothing_rounds": 15,
     "interaction_smoothing_rounds": 8,
-    "max_rounds": 400,
+    "max_rounds": 600,
     "max_delta_step": 2.0,
     "validation_size": 0.1,
 }

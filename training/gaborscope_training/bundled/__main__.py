@@ -3,11 +3,14 @@
 import numpy as np
 from joblib import Parallel, delayed
 
+from gaborscope.features.solitons.dip_features import DIP_FEATURES
 from gaborscope.model.artifact import write_artifact
 from gaborscope.model.store import BUNDLED
 from gaborscope.samples import SAMPLES
+from gaborscope_training.bundled.ballast import write_ballast
 from gaborscope_training.bundled.lessons import Lesson, drawn_lessons, released_lessons
-from gaborscope_training.bundled.models import TASKS, artifact_from, detector_from
+from gaborscope_training.bundled.models import TASKS, artifact_from, candidates_of
+from gaborscope_training.detecting import fit_detector
 from gaborscope_training.progress import tracked
 from gaborscope_training.simulation import variety
 from gaborscope_training.simulation.dips import KINDS
@@ -40,7 +43,9 @@ def lessons_of_round(index: int) -> list[Lesson]:
 def rebuild_models(rounds: list[list[Lesson]]) -> None:
     held_out = [lesson for lessons in rounds[:HELD_OUT] for lesson in lessons]
     fitted = [lesson for lessons in rounds[HELD_OUT:] for lesson in lessons]
-    detector = detector_from(fitted, SEED)
+    rows, is_real = candidates_of(fitted)
+    detector = fit_detector(DIP_FEATURES, rows, is_real, SEED)
+    write_ballast("solitons", DIP_FEATURES, rows, is_real, SEED)
     for name in tracked(TASKS, "Fitting the classes", len(TASKS)):
         artifact = artifact_from(name, detector, fitted, held_out, SEED)
         (BUNDLED / name / str(VERSION)).mkdir(parents=True, exist_ok=True)

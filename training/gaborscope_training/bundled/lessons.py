@@ -28,20 +28,23 @@ _EVEN_FADE, _EVEN_TWIST = 0.25, 0.35
 
 
 class Excitation(NamedTuple):
-    """The `candidate`'s MEASURED features, its class by NIST's rule, and that by its phase."""
+    """The `candidate`'s MEASURED features, and its classes.
+
+    NIST's rule gives one to the `noiseless` scene and one to the `noisy` shot.
+    """
 
     candidate: int
     values: Floats
-    nist: str
+    noiseless: str
+    noisy: str
     physics: str
 
 
 class Lesson(NamedTuple):
-    """One shot's candidates, and those among them that are real. `held` counts the truth."""
+    """One shot's candidates, and those among them that are real. `source` names its kind of cloud."""
 
     rows: Floats
     excitations: list[Excitation]
-    held: int
     source: str = ""
 
 
@@ -65,14 +68,20 @@ def lesson_of(example: Example, is_angle_given: bool) -> Lesson:
     angle, truths = example.framing.angle, example.truths
     reading, matched = _read(example, angle if is_angle_given else None)
     if truths and abs(wrapped(reading.angle - angle)) > _ASKEW:
-        return Lesson(reading.candidates.rows[:0], [], len(truths))
+        return Lesson(reading.candidates.rows[:0], [])
     labels = _nist_classes(example, reading.angle) if matched else {}
     places = [truths.index(truth) for truth in matched.values()]
     excitations = [
-        Excitation(index, values, labels.get(place, ""), _phase_class(example, place))
-        for index, values, place in zip(matched, reading.rows, places, strict=True)
+        Excitation(
+            found.index,
+            values,
+            labels.get(place, ""),
+            nist_class(found.hats),
+            _phase_class(example, place),
+        )
+        for found, values, place in zip(reading.excitations, reading.rows, places, strict=True)
     ]
-    return Lesson(reading.candidates.rows, excitations, len(truths))
+    return Lesson(reading.candidates.rows, excitations)
 
 
 def _read(example: Example, angle: float | None) -> tuple[Reading, dict[int, Truth]]:

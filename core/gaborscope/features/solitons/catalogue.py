@@ -168,7 +168,8 @@ GROUPS: dict[str, Group] = {
     ),
     "doubt": {_ANGLE_ERROR: lambda e: e.axis.error, _NOISE: lambda e: 1 / _OVER_TEXTURE(e)},
     "flow": _of_dip(
-        *("contrast", "balance", "floor", "half_floor", "width_over_thickness", "offset"),
+        *("contrast", "balance", "floor", "half_floor", "prominence", "beyond"),
+        *("width_over_thickness", "width_over_length", "offset"),
         *("unevenness", "raggedness", "extent", "twist", "lopsidedness", "bow"),
         *("core_contrast", "core_offset", "core_twist", "core_focus"),
     ),

@@ -13,6 +13,8 @@ from gaborscope.jit import compiled
 MOST_ROWS = 12
 # The squared jump at both ends over any beside them. A black stripe two pixels wide reaches 15.
 _ABRUPT = 20.0
+# No stripe has a flat bottom of this many rows between such edges, so less is enough there.
+_FLAT_ROWS, _ABRUPT_AND_FLAT = 3, 7.0
 # Jumps are averaged over this many pixels, which leaves a quarter of the noise.
 _STRETCH = 16
 _COLUMNS_SAMPLED = 24
@@ -78,7 +80,8 @@ def _end_of_run(jumps: Floats, before: int, most_rows: int) -> int:
     beside = max(jumps[before - 2], jumps[before - 1])
     for last in range(before + 1, min(before + most_rows + 1, len(jumps) - 2)):
         ends = min(jumps[before], jumps[last])
-        if ends > _ABRUPT * max(beside, jumps[last + 1], jumps[last + 2]) > 0:
+        ratio = _ABRUPT if last - before < _FLAT_ROWS else _ABRUPT_AND_FLAT
+        if ends > ratio * max(beside, jumps[last + 1], jumps[last + 2]) > 0:
             return last
         beside = max(beside, jumps[last])
     return before
