@@ -41,7 +41,7 @@ class Excitation(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """One shot's candidates, and those among them that are real. `source` names its kind of cloud."""
+    """One shot's candidates, and the real ones among them. `source` is its kind of cloud."""
 
     rows: Floats
     excitations: list[Excitation]

@@ -44,7 +44,9 @@ _WIDEST = 0.2
 # A dip is not worth weighing under this share of the density, under this many times the texture,
 # or with a smaller share of the atoms beyond it. Each leaves out under one in a thousand of
 # the simulated excitations that a detector can tell at all.
-_LEAST_CONTRAST, _LEAST_OVER_TEXTURE, _LEAST_BEYOND = 0.07, 1.6, 0.009
+_LEAST_CONTRAST, _LEAST_OVER_TEXTURE, _LEAST_BEYOND = 0.035, 1.6, 0.009
+# A dip under the first of these contrasts must have a core that reaches the second.
+_EVEN_CONTRAST, _CORE_CONTRAST = 0.07, 0.13
 # The ripples beside a dip fade to half within this many of its widths.
 _RIPPLE_REACH = 5.0
 # The least noise in optical depth that a picture is taken to have, since a drawn one has none.
@@ -81,6 +83,8 @@ def _measure(bands: Bands, scales: int, middle: float) -> tuple[Floats, Floats]:
             continue
         section = section_at(bands, column, scale)
         contrast, height, twist, focus = core(bands, column, section)
+        if depths[1] < _EVEN_CONTRAST and contrast < _CORE_CONTRAST:
+            continue
         values = (
             *depths,
             *_size(bands, responses, peak),
