@@ -23,9 +23,9 @@ SEED = 2027
 # A released version never changes, so a better model takes the next number.
 VERSION = 1001
 # A round has a trap's 40 Gross-Pitaevskii shots, and so many of each other kind.
-ROUNDS, HELD_OUT = 500, 40
+ROUNDS, HELD_OUT = 500, 30
 DRAWN = {
-    variety.one_dip: 50,
+    variety.one_dip: 40,
     variety.formula_crop: 20,
     variety.formula_cloud: 30,
     variety.faulty_empty: 40,

@@ -38,9 +38,11 @@ _SHEARS, _SHEAR_SHARES, _SHEARED_ASPECT = (0.15, 5.5), (0.85, 0.15), 3.0
 _LUMP_ERROR = 19.0
 # How often the camera is aligned with the trap: in any picture, and in one cropped as NIST's are.
 _ALIGNED, _ALIGNED_CROP = 0.4, 0.99
-# In degrees: the error of an angle that could be any, and a turn too small to crop for.
-_UNKNOWN, _NEARLY = 30.0, 2.0
+# In degrees: the error of an angle that could be any, a turn too small to crop for, and one that
+# could not outweigh a crop's frame.
+_UNKNOWN, _NEARLY, _PLAINLY = 30.0, 2.0, 2.5
 
+_FEW_DIRECTIONS = np.arange(0.0, 180.0, 22.5)
 _NEARBY = np.arange(-6.0, 6.1, 1.0)
 _OFF_AXIS, _ACROSS = (DIRECTIONS + 45) % 90 - 45, np.abs(DIRECTIONS) > 45
 
@@ -55,6 +57,9 @@ class Axis(NamedTuple):
 def find_axis(cloud: Cloud) -> Axis:
     long_axis, framed = cloud.ellipse.long_axis, _is_framed_upright(cloud)
     crop = crop_cloud(cloud, 0.0 if framed else _on_camera_axis(long_axis))
+    # Most crops are plainly upright, and the whole search would take a seventh of their time.
+    if framed and abs(long_axis) < _PLAINLY and _runs_upright(crop):
+        return Axis(0.0)
     stripes, (long, short) = Stripes(crop), cloud.radii
     lumps = _LUMP_ERROR * stripes.lumpiness / _elongation(cloud)
     depths = stripes.deepest / _handicaps(long / short, framed, lumps) / stripes.roughness
@@ -71,6 +76,10 @@ def _is_framed_upright(cloud: Cloud) -> bool:
     """A crop like NIST's is taken as upright, unless its cloud is plainly turned."""
     plainly = _SHEARS[1] + _LUMP_ERROR * cloud.misfit / _elongation(cloud)
     return is_nist_crop(cloud) and abs(wrapped(cloud.ellipse.long_axis, 90)) < plainly
+
+
+def _runs_upright(crop: Crop) -> bool:
+    return bool(Stripes(crop, _FEW_DIRECTIONS).deepest.argmax() == 0)
 
 
 def _on_camera_axis(angle: float) -> float:

@@ -45,16 +45,16 @@ _BLUR_DOWN, _BLUR_ACROSS = _blur(ROWS // CELL), _blur(COLUMNS // CELL)
 
 
 class Stripes:
-    """`deepest` is the deepest dip met along each of DIRECTIONS, in the crop's own pixels.
+    """`deepest` is the deepest dip met along each of `directions`, in the crop's own pixels.
 
     `rim` is the dip that every direction shows at each offset, as a thermal halo leaves it.
     `roughness` is the scatter of the dips through the centre.
     """
 
-    def __init__(self, crop: Crop) -> None:
+    def __init__(self, crop: Crop, directions: Floats = DIRECTIONS) -> None:
         self._cells = binned(crop.fringes.cleaned, CELL)
         self._ellipse = tuple(crop.ellipse)
-        dips = self._dips(DIRECTIONS)
+        dips = self._dips(directions)
         self.rim: Floats = np.sort(dips, axis=0)[len(dips) // 2]
         dips = (dips - self.rim) * _WEIGHTS
         # A cloud that is no parabola leaves a dip on both sides of its centre.
