@@ -15,7 +15,7 @@ from gaborscope.arrays import ColourImage
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.recipe import RECIPES
 from gaborscope.features.solitons.catalogue import CATALOGUE
-from gaborscope.features.solitons.recipe import SolitonRecipe
+from gaborscope.features.solitons.recipe import PhysicsRecipe, SolitonRecipe
 from gaborscope.images.shot import Shot
 
 RECORDS = Path(__file__).with_name("recorded")
@@ -26,6 +26,7 @@ _PICTURES = "crop", "colour", "frames"
 CASES = {
     "full_search": (SolitonRecipe(kept=tuple(CATALOGUE)), _CLOUDS),
     "two_step_search": (SolitonRecipe(kept=tuple(CATALOGUE), search="two_step"), _CLOUDS),
+    "physics": (PhysicsRecipe(kept=("flow", "doubt")), _CLOUDS),
     "bank": (BankRecipe(), _PICTURES),
     "bank_in_colour": (BankRecipe(size=(64, 56), colour=True), _PICTURES),
     "bank_with_white_level": (BankRecipe(size=(40, 48), colour=True, white_level=255), ["colour"]),
@@ -58,8 +59,15 @@ def test_every_named_recipe_has_records(recipe):
 def measured(case):
     """Return each feature's values: one for each excitation or picture, image after image."""
     recipe, images = CASES[case]
-    rows = [row for image in images for row in recipe.read(_shot(image)).rows]
-    return dict(zip((f.name for f in recipe.features), np.transpose(rows), strict=True))
+    readings = [recipe.read(_shot(image)) for image in images]
+    values = _by_name(recipe.features, [row for reading in readings for row in reading.rows])
+    # A stored detector reads its features by name too.
+    taken = [one.candidates.rows[index] for one in readings for index in one.candidates.taken]
+    return values | (_by_name(recipe.candidate_features, taken) if taken else {})
+
+
+def _by_name(features, rows):
+    return dict(zip((feature.name for feature in features), np.transpose(rows), strict=True))
 
 
 def recorded(case):

@@ -17,6 +17,8 @@ from gaborscope.jit import compiled
 _FAINTEST = 0.03
 _STRONG = 0.05
 _MOST_WAVES = 5
+# A fringe has at least this share of its amplitude in each quarter of the rim.
+_ALL_AROUND = 0.25
 
 # Wavenumbers up to the cells' limit. Every eighth is searched, then those around the best.
 _STRIDE = 8
@@ -28,12 +30,10 @@ _COARSE_DOWN = _DOWN[::_STRIDE].copy()
 _COARSE_ACROSS = _ACROSS[_ZERO::_STRIDE].T.copy().view(np.float32)
 # Longer waves are the cloud's own misfit.
 _SHORT_ENOUGH = (np.hypot(_K[::_STRIDE, np.newaxis], _K[_ZERO::_STRIDE]) > 0.09).astype(np.float32)
-_ROW_HALVES = np.repeat(np.eye(2, dtype=np.float32), ROWS // 2, axis=1)
-_COLUMN_HALVES = np.repeat(np.eye(2, dtype=np.float32), COLUMNS // 2, axis=0)
 
 
 class Fringes(NamedTuple):
-    """Amplitudes are optical depths. Some may remain: curved fringes are no few plane waves."""
+    """Amplitudes are optical depths. A few plane waves cannot remove curved fringes."""
 
     cleaned: Plane
     strongest: float
@@ -50,17 +50,13 @@ def remove_fringes(residual: Plane, measured: Plane, rim: Plane) -> Fringes:
         if wave is None:
             break
         # A cell's mean weakens a fine wave, so its true amplitude comes from the pixels.
-        sample, areas = (residual - mean) * rim, _ROW_HALVES @ rim @ _COLUMN_HALVES + 1
         down, across = _WAVES[wave[0], :ROWS], _WAVES[wave[1]]
-        sums = (sample @ (_COLUMN_HALVES * across[:, np.newaxis]).view(np.float32)).view("c8")
-        quarters = (_ROW_HALVES * down) @ sums * 2
-        amplitude = complex(quarters.sum()) / area
+        amplitude, weakest = _amplitude(residual, rim, mean, area, down, across)
         strongest = max(strongest, abs(amplitude))
         # An excitation near the rim shows on one side alone.
-        weakest = (quarters / areas * amplitude.conjugate()).real.min()
-        if abs(amplitude) < _FAINTEST or weakest < 0.25 * abs(amplitude) ** 2:
+        if abs(amplitude) < _FAINTEST or weakest < _ALL_AROUND * abs(amplitude) ** 2:
             break
-        residual = residual - _real_outer(down * amplitude.conjugate(), across) * measured
+        residual = _less_wave(residual, measured, amplitude, down, across)
     if max(strongest, spectra[0].max()) < _STRONG:
         return Fringes(residual, strongest, 0.0)
     before, after = _above_noise(spectra[0], area), _above_noise(spectra[-1], area)
@@ -117,8 +113,39 @@ def _above_noise(spectrum: Plane, area: float) -> float:
     return math.sqrt(max(excess, 1e-12) * area / 2) / CELL
 
 
-def _real_outer(down: Array, across: Array) -> Plane:
-    """Return the real part of an outer product, without forming the imaginary part."""
-    left, right = (vector.view(np.float32).reshape(-1, 2) for vector in (down, across.conj()))
-    product: Plane = left @ right.T
-    return product
+@compiled
+def _amplitude(
+    residual: Plane, rim: Plane, mean: float, area: float, down: Array, across: Array
+) -> tuple[complex, float]:
+    """Return a wave's amplitude in the rim, and that times its least in a quarter of the rim."""
+    quarters, areas, level = np.zeros(4, np.complex128), np.ones(4), np.float32(mean)
+    cos, sin = np.ascontiguousarray(across.real), np.ascontiguousarray(across.imag)
+    for row in range(ROWS):
+        for side in range(2):
+            real = imaginary = seen = np.float32(0)
+            for step in range(COLUMNS // 2):
+                column = np.uintp(side * (COLUMNS // 2) + step)
+                value = (residual[row, column] - level) * rim[row, column]
+                real, imaginary = real + value * cos[column], imaginary + value * sin[column]
+                seen += rim[row, column]
+            quarter = row // (ROWS // 2) * 2 + side
+            quarters[quarter] += 2 * down[row] * complex(real, imaginary)
+            areas[quarter] += seen
+    amplitude, weakest = (quarters[0] + quarters[1] + quarters[2] + quarters[3]) / area, math.inf
+    for quarter in range(4):
+        weakest = min(weakest, (quarters[quarter] * amplitude.conjugate()).real / areas[quarter])
+    return amplitude, weakest
+
+
+@compiled
+def _less_wave(
+    residual: Plane, measured: Plane, amplitude: complex, down: Array, across: Array
+) -> Plane:
+    cleaned = np.empty((ROWS, COLUMNS), np.float32)
+    cos, sin = np.ascontiguousarray(across.real), np.ascontiguousarray(across.imag)
+    for row in range(ROWS):
+        factor = np.complex64(down[row] * amplitude.conjugate())
+        for column in range(COLUMNS):
+            wave = factor.real * cos[column] - factor.imag * sin[column]
+            cleaned[row, column] = residual[row, column] - wave * measured[row, column]
+    return cleaned

@@ -54,13 +54,7 @@ class Stripes:
     def __init__(self, crop: Crop, directions: Floats = DIRECTIONS) -> None:
         self._cells = binned(crop.fringes.cleaned, CELL)
         self._ellipse = tuple(crop.ellipse)
-        dips = self._dips(directions)
-        self.rim: Floats = np.sort(dips, axis=0)[len(dips) // 2]
-        dips = (dips - self.rim) * _WEIGHTS
-        # A cloud that is no parabola leaves a dip on both sides of its centre.
-        self.deepest: Floats = (dips - _MIRRORED * np.maximum(dips[:, ::-1], 0)).max(axis=1)
-        squares = np.sort((dips * dips).sum(axis=1))
-        self.roughness = math.sqrt(squares[len(squares) // 2] / len(OFFSETS)) + 1e-9
+        self.rim, self.deepest, self.roughness = _compare(self._dips(directions))
 
     def strength(self, angles: Floats) -> Floats:
         """Return the deepest dip met along each of these directions."""
@@ -78,6 +72,35 @@ class Stripes:
 
     def _dips(self, angles: Floats) -> Floats:
         return _project(self._cells, self._ellipse, angles, OFFSETS, _KERNEL)
+
+
+@compiled
+def _compare(dips: Floats) -> tuple[Floats, Floats, float]:
+    """Return the `rim`, `deepest` and `roughness` of a row of dips for each direction."""
+    rim, deepest, squares = np.empty(len(OFFSETS)), np.empty(len(dips)), np.zeros(len(dips))
+    for at in range(len(OFFSETS)):
+        rim[at] = _median(dips[:, at])
+    for row in range(len(dips)):
+        deepest[row] = -math.inf
+        for at in range(len(OFFSETS)):
+            dip, opposite = dips[row, at] - rim[at], dips[row, -1 - at] - rim[-1 - at]
+            squares[row] += (dip * _WEIGHTS[at]) ** 2 / len(OFFSETS)
+            # A cloud that is no parabola leaves a dip on both sides of its centre.
+            alone = dip - _MIRRORED[at] * max(opposite, 0.0)
+            deepest[row] = max(deepest[row], alone * _WEIGHTS[at])
+    return rim, deepest, math.sqrt(_median(squares)) + 1e-9
+
+
+@compiled
+def _median(values: Floats) -> float:
+    """Return the upper median of a few values. numba takes seconds to compile a sort."""
+    lowest = math.inf
+    for value in values:
+        not_above = 0
+        for other in values:
+            not_above += other <= value
+        lowest = min(lowest, value) if not_above > len(values) // 2 else lowest
+    return lowest
 
 
 @compiled
