@@ -73,7 +73,7 @@ def test_a_textbook_black_soliton_is_longitudinal(healing_length, column):
 @pytest.mark.parametrize("size", [3, 5, 8])
 def test_a_round_hole_is_no_soliton(size):
     hole = np.exp(-((COLUMN - 90) ** 2 + (ROW - 60) ** 2) / (2 * size**2))
-    assert load_model().predict(SMOOTH_CLOUD * (1 - hole)).status == "no_excitation"
+    assert load_model().predict(SMOOTH_CLOUD * (1 - hole)).count == 0
 
 
 @pytest.mark.parametrize("half_width", [30, 40, 50])

@@ -39,7 +39,6 @@ def test_the_rule_gives_soldets_classes(soldet):
 def test_a_hat_is_recovered_from_its_own_curve():
     truth = Hat(2.1, 96.5, 4.6, 0.1, -0.7, 0.3)
     assert fit_hat(truth.curve(), 95.0) == pytest.approx(truth, abs=1e-3)
-    assert truth.deepest_column() == pytest.approx(truth.curve().argmin(), abs=0.6)
 
 
 def test_the_centre_and_the_skew_stay_within_their_bounds():

@@ -30,6 +30,7 @@ DRAWN = {
     variety.formula_cloud: 30,
     variety.faulty_empty: 40,
     variety.box_trap: 3,
+    variety.round_holes: 5,
 }
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,16 @@ def any_sound(random: np.random.Generator) -> tuple[tuple[float, float, float], 
     """Return a few waves, each of which moves up to 8% of the density."""
     loudness, uniform = random.uniform(0, 0.08), random.uniform
     return tuple((uniform(0, loudness), uniform(2, 16), uniform(0, math.tau)) for _ in range(3))
+
+
+class Hole(NamedTuple):
+    """A round hole with no shoulders, as a speck or a beam leaves it. Lengths are in radii."""
+
+    x: float
+    y: float
+    width_x: float
+    width_y: float
+    depth: float
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,7 @@ class Outline:
     egg: float = 0.0
     slope: float = 0.0
     gap: Gap | None = None
+    holes: tuple[Hole, ...] = ()
     sound: tuple[tuple[float, float, float], ...] = ()
 
     @classmethod
@@ -84,6 +95,9 @@ class Outline:
     def smooth(self, x: Floats, y: Floats) -> Floats:
         inside = np.maximum(1 - np.abs(x) ** self.squareness - np.abs(y) ** self.squareness, 0)
         density: Floats = inside**self.power
+        for hole in self.holes:
+            squared = ((x - hole.x) / hole.width_x) ** 2 + ((y - hole.y) / hole.width_y) ** 2
+            density *= 1 - hole.depth * np.exp(-squared.clip(max=50) / 2)
         return density
 
     def factor(self, x: Floats) -> Floats:

@@ -13,7 +13,7 @@ from gaborscope_training.simulation import camera
 from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import KINDS, Dip, draw_dip
 from gaborscope_training.simulation.lab import Lab
-from gaborscope_training.simulation.outline import Gap, Outline, any_sound
+from gaborscope_training.simulation.outline import Gap, Hole, Outline, any_sound
 from gaborscope_training.simulation.released import Released
 from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.simulation.truth import Truth, spaced_positions
@@ -111,6 +111,17 @@ def faulty_empty(random: Generator) -> Example:
     scene = Scene.draw([], int(random.integers(2**62)), lab)
     scene = _irregular(scene, barrier=True) if random.random() < 0.3 else scene
     return _cropped_or_turned(scene)
+
+
+def round_holes(random: Generator) -> Example:
+    """Return a cloud like NIST's with a few round holes, which are no stripes."""
+    scene = Scene.draw([], int(random.integers(2**62)), ANY_CROP)
+    size, holes = _between(2.0, 10.0, random), []
+    for _ in range(random.choice([1, 1, 2, 4])):
+        x, y = random.uniform(-0.55, 0.55, 2).tolist()
+        widths = size / scene.radius_x, size / scene.radius_y
+        holes.append(Hole(x, y, *widths, min(random.uniform(0.3, 1.3), 1.0)))
+    return _cropped_or_turned(replace(scene, outline=Outline(holes=tuple(holes))))
 
 
 def one_dip(random: Generator) -> Example:

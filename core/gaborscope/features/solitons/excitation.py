@@ -14,9 +14,12 @@ from gaborscope.features.solitons.hat import Hats, Profiles
 from gaborscope.features.solitons.orientation import Axis
 from gaborscope.features.solitons.quads import Response, Search, quad_transform
 from gaborscope.features.solitons.quality import quality
+from gaborscope.features.solitons.stripes import dip_kernel
 
 # In the crop's pixels: the patch whose depth is reported, and the fade towards a neighbour.
 _PATCH_ROWS, _PATCH_COLUMNS, _FADE = 8, 1, 6
+_START_REACH = 4
+_HATS = dip_kernel(np.subtract.outer(np.arange(COLUMNS), np.arange(COLUMNS)).clip(-24.0, 24.0))
 
 
 @dataclass(frozen=True)
@@ -105,14 +108,23 @@ def describe(
     if not candidates.taken:
         return ()
     profiles = Profiles.of(crop.pixels)
-    starts = (round(crop.view.pixel(*candidates.point(index))[0]) for index in candidates.taken)
+    columns = (round(crop.view.pixel(*candidates.point(index))[0]) for index in candidates.taken)
     fits = {
-        index: Hats.fit(profiles, float(start))
-        for index, start in zip(candidates.taken, starts, strict=True)
+        index: Hats.fit(profiles, _start(profiles.whole, column))
+        for index, column in zip(candidates.taken, columns, strict=True)
     }
     return tuple(
         Excitation(candidates, index, crop, axis, profiles, fits, search) for index in fits
     )
+
+
+def _start(profile: Floats, column: int) -> float:
+    """Return the whole cloud's deepest column nearby, as NIST's hat sees it.
+
+    A fit is held near its start, and a candidate's own place may come from one half.
+    """
+    first = min(max(column - _START_REACH, 0), COLUMNS - 1)
+    return float(first + (_HATS[first : first + 2 * _START_REACH + 1] @ profile).argmax())
 
 
 def _around(centre: float, reach: int) -> slice:
