@@ -2,25 +2,29 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option, echo
 
+from gaborscope_cli.apparatus_options import with_apparatus
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
-from gaborscope_cli.options import Angle, AsJson, SaturationCounts
+from gaborscope_cli.options import AsJson
+
+if TYPE_CHECKING:
+    from gaborscope.apparatus import Apparatus
 
 OUT_HELP = "A folder for the report and the CSV. By default, a new one in GABORSCOPE_HOME/groups."
 COUNT_HELP = "How many groups to make. By default the number is chosen from the images."
 
 
+@with_apparatus
 def cluster(
+    apparatus: "Apparatus",
     data: Data,
     recipe: Annotated[str, Option(metavar="R", help=RECIPE_HELP)] = "solitons",
     out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help=OUT_HELP)] = None,
     count: Annotated[int | None, Option(min=1, max=100, help=COUNT_HELP)] = None,
     as_json: AsJson = False,
-    angle: Angle = None,
-    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -29,16 +33,15 @@ def cluster(
     from gaborscope.settings import Settings
     from gaborscope_training.clustering.clusters import cluster_data, group_name
     from gaborscope_training.clustering.saving import LABELS, REPORT, save_clusters, unused_folder
-    from gaborscope_training.datasets.opening import open_data
+    from gaborscope_training.datasets.opening import open_for
     from gaborscope_training.summary import left_out_lines
     from gaborscope_training.workers import workers
 
     if out and (out / LABELS).exists():
         raise BadParameter(f"{out / LABELS} may hold your names for its groups. Give a new --out.")
+    chosen = load_recipe(recipe)
     with workers(jobs, scheduler):
-        clusters = cluster_data(
-            open_data(data, angle, saturation_counts), load_recipe(recipe), count
-        )
+        clusters = cluster_data(open_for(chosen, data, apparatus), chosen, count)
     for line in left_out_lines(clusters.left_out):
         echo(line, err=True)
     folder = out or unused_folder(Settings().home / "groups", data.resolve().stem)

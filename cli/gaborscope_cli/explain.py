@@ -8,19 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gaborscope.errors import InvalidInputError
+from gaborscope_cli.apparatus_options import model_for, with_apparatus
 from gaborscope_cli.options import (
-    Angle,
     AsJson,
-    Frames,
     ModelName,
-    PixelUm,
-    Region,
-    SaturationCounts,
-    Select,
-    Stacked,
 )
 
 if TYPE_CHECKING:
+    from gaborscope.apparatus import Apparatus
     from gaborscope.model.answers import DecidingTerm
     from gaborscope.model.model import Model
     from gaborscope.plots.picture import Subject
@@ -28,25 +23,18 @@ if TYPE_CHECKING:
 _MOST_NOT_TAKEN = 5
 
 
+@with_apparatus
 def explain(
+    apparatus: "Apparatus",
     file: Annotated[Path, Argument(help="One shot.")],
-    model: ModelName = "solitons",
+    model: ModelName = None,
     as_json: AsJson = False,
     html: Annotated[
         Path | None, Option(metavar="OUT", help="Also write a page with the picture.")
     ] = None,
     excitation: Annotated[int, Option(min=0, help="Which of several, counted from 0.")] = 0,
-    angle: Angle = None,
-    select: Select = None,
-    saturation_counts: SaturationCounts = None,
-    frames: Frames = None,
-    stacked: Stacked = None,
-    region: Region = None,
-    pixel_um: PixelUm = None,
 ) -> None:
     """Say why a shot gets its class, and what would change it."""
-    from gaborscope import load_model
-    from gaborscope.apparatus import Apparatus
     from gaborscope.images.arrangement import only_shot
     from gaborscope.images.files import printable
     from gaborscope.images.reading import stored_values
@@ -55,17 +43,8 @@ def explain(
 
     if html and html.resolve() == file.resolve():
         raise InvalidInputError(f"--html would write over the shot {file}. Give it another name.")
-    apparatus = Apparatus.of(
-        angle=angle,
-        select=select,
-        saturation_counts=saturation_counts,
-        frames=frames,
-        stacked=stacked,
-        region=region,
-        pixel_um=pixel_um,
-    )
-    chosen = load_model(model)
-    shot = only_shot(stored_values(file, select), apparatus)
+    chosen, apparatus = model_for(model, apparatus)
+    shot = only_shot(stored_values(file, apparatus.select), apparatus)
     subject = Subject.of(chosen, shot, printable(str(file)), excitation)
     if html:
         html.write_text(explanation_document(chosen, subject), "utf-8")

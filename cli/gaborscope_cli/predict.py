@@ -1,53 +1,34 @@
 """`gaborscope predict`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from gaborscope_cli.apparatus_options import model_for, with_apparatus
 from gaborscope_cli.options import (
-    Angle,
     AsJson,
-    Frames,
     ModelName,
-    PixelUm,
-    Region,
-    SaturationCounts,
-    Select,
-    Stacked,
 )
 
+if TYPE_CHECKING:
+    from gaborscope.apparatus import Apparatus
 
+
+@with_apparatus
 def predict(
+    apparatus: "Apparatus",
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Shots, or folders of them.")],
-    model: ModelName = "solitons",
+    model: ModelName = None,
     as_json: AsJson = False,
     csv: Annotated[Path | None, Option(help="Also write a table, one row an excitation.")] = None,
-    angle: Angle = None,
-    select: Select = None,
-    saturation_counts: SaturationCounts = None,
-    frames: Frames = None,
-    stacked: Stacked = None,
-    region: Region = None,
-    pixel_um: PixelUm = None,
 ) -> None:
     """Classify shots. The exit code is 1 if a file could not be read."""
-    from gaborscope import load_model
-    from gaborscope.apparatus import Apparatus
     from gaborscope.features.status import Status
     from gaborscope_cli import predictions
     from gaborscope_cli.series import of_paths
 
-    apparatus = Apparatus.of(
-        angle=angle,
-        select=select,
-        saturation_counts=saturation_counts,
-        frames=frames,
-        stacked=stacked,
-        region=region,
-        pixel_um=pixel_um,
-    )
-    chosen = load_model(model)
+    chosen, apparatus = model_for(model, apparatus)
     if csv:
         predictions.check_table(csv)
     answers = []

@@ -11,7 +11,7 @@ from gaborscope.images.budget import PixelBudget
 from gaborscope.images.files import files_in, grouped_frames, printable, read_grouped
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
 from gaborscope.model.model import Model
-from gaborscope.model.summaries import rows_of, summary_of
+from gaborscope.model.summaries import CLOUD_COLUMNS, cloud_cells, rows_of, summary_of
 from gaborscope.settings import Settings
 from gaborscope.spreadsheet import write_csv
 from gaborscope_training.progress import tracked
@@ -80,7 +80,7 @@ def _is_table(path: Path) -> bool:
 
 def write_table(path: Path, answers: list[Prediction], model: Model) -> None:
     classes = (f"p_{name}" for name in model.tables.names)
-    header = [*_OF_THE_SHOT, *_OF_AN_EXCITATION, *classes, "message", *_ADDED]
+    header = [*_OF_THE_SHOT, *_OF_AN_EXCITATION, *classes, "message", *_ADDED, *CLOUD_COLUMNS]
     write_csv(path, [header, *(row for answer in answers for row in _rows(answer))])
 
 
@@ -92,4 +92,5 @@ def _rows(answer: Prediction) -> Iterator[list[object]]:
             *answer.probabilities.values(),
             " ".join([answer.message, *answer.warnings]).strip(),
             *(found[field] for field in _ADDED),
+            *cloud_cells(answer),
         ]

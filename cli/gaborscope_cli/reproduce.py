@@ -1,17 +1,23 @@
 """`gaborscope reproduce`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, echo
 
+from gaborscope_cli.apparatus_options import with_apparatus
 from gaborscope_cli.data_options import Data, Folds, Jobs, Mirror, Repeats, Scheduler
-from gaborscope_cli.options import Angle, SaturationCounts, Seed
+from gaborscope_cli.options import Seed
+
+if TYPE_CHECKING:
+    from gaborscope.apparatus import Apparatus
 
 _NETWORKS_HELP = "Cross-validations of the networks; 0 skips them. 1 if torch is installed."
 
 
+@with_apparatus
 def reproduce(
+    apparatus: "Apparatus",
     data: Data,
     out: Annotated[Path, Option(metavar="DIR", file_okay=False, help="The folder to write to.")],
     download: Annotated[
@@ -22,8 +28,6 @@ def reproduce(
     repeats: Repeats = 5,
     network_repeats: Annotated[int | None, Option(min=0, max=100, help=_NETWORKS_HELP)] = None,
     seed: Seed = 0,
-    angle: Angle = None,
-    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -41,5 +45,5 @@ def reproduce(
         download_nist(data, mirror)
     effort = running.Effort(folds, repeats, network_repeats, seed)
     with workers(jobs, scheduler):
-        print(running.reproduce(open_data(data, angle, saturation_counts), out, effort))
+        print(running.reproduce(open_data(data, apparatus), out, effort))
     echo(f"The tables, the figures and the names of the images left out are in {out}.", err=True)

@@ -12,19 +12,28 @@ from gaborscope.images.files import printable
 from gaborscope.model.answers import Prediction
 from gaborscope.model.model import Model
 from gaborscope_cli.predictions import of_files
-from gaborscope_training.datasets.npz import has_separate_images, read_npz
+from gaborscope_training.datasets.folders import is_marked_simulated
+from gaborscope_training.datasets.npz import has_separate_images, is_simulated_npz, read_npz
 from gaborscope_training.progress import tracked
 
 
 def of_paths(model: Model, paths: list[Path], apparatus: Apparatus) -> Iterator[Prediction]:
     """Yield a prediction a shot, of such data sets and of any other files and folders."""
-    for is_series, same in groupby(
-        paths, lambda p: not apparatus.select and has_separate_images(p)
-    ):
+
+    def kind_of(path: Path) -> tuple[bool, Apparatus]:
+        own = apparatus.without_file() if _is_simulated(path) else apparatus
+        return not own.select and has_separate_images(path), own
+
+    for (is_series, own), same in groupby(paths, kind_of):
         if is_series:
-            yield from (one for path in same for one in _of_series(model, path, apparatus))
+            yield from (one for path in same for one in _of_series(model, path, own))
         else:
-            yield from of_files(model, [*same], apparatus)
+            yield from of_files(model, [*same], own)
+
+
+def _is_simulated(path: Path) -> bool:
+    """What `simulate` writes came from no camera, so no apparatus file describes it."""
+    return is_marked_simulated(path) or is_simulated_npz(path)
 
 
 def _of_series(model: Model, path: Path, apparatus: Apparatus) -> Iterator[Prediction]:

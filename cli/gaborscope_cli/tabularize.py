@@ -1,20 +1,23 @@
 """`gaborscope tabularize`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
+from gaborscope_cli.apparatus_options import with_apparatus
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
-from gaborscope_cli.options import Angle, SaturationCounts
+
+if TYPE_CHECKING:
+    from gaborscope.apparatus import Apparatus
 
 
+@with_apparatus
 def tabularize(
+    apparatus: "Apparatus",
     data: Data,
     out: Annotated[Path, Option(metavar="TABLE.csv", dir_okay=False, help="The table to write.")],
     recipe: Annotated[str, Option(metavar="R", help=RECIPE_HELP)] = "solitons",
-    angle: Angle = None,
-    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -22,12 +25,13 @@ def tabularize(
     if out.resolve() == data.resolve():
         raise BadParameter("The table would overwrite DATA. Give another --out.")
     from gaborscope.features.recipe import load_recipe
-    from gaborscope_training.datasets.opening import open_data
+    from gaborscope_training.datasets.opening import open_for
     from gaborscope_training.exporting import export_features
     from gaborscope_training.table import counted
     from gaborscope_training.workers import workers
 
-    images, chosen = open_data(data, angle, saturation_counts), load_recipe(recipe)
+    chosen = load_recipe(recipe)
+    images = open_for(chosen, data, apparatus)
     out.parent.mkdir(parents=True, exist_ok=True)
     with workers(jobs, scheduler):
         statuses = export_features(images, chosen, out)

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option, echo
 
 from gaborscope.errors import DamagedArtifactError
+from gaborscope_cli.apparatus_options import with_apparatus
 from gaborscope_cli.data_options import DATA_HELP, RECIPE_HELP, Jobs, Scheduler
-from gaborscope_cli.options import Angle, SaturationCounts, Seed
+from gaborscope_cli.options import Seed
 
 if TYPE_CHECKING:
+    from gaborscope.apparatus import Apparatus
     from gaborscope.model.model import Model
     from gaborscope.model.store import Store
 
@@ -18,7 +20,9 @@ _RECIPE_HELP = f"{RECIPE_HELP} By default that of the version in use, or soliton
 _BASE_HELP = "Take this model's recipe, detector and corrections. By default, NAME."
 
 
+@with_apparatus
 def train(
+    apparatus: "Apparatus",
     name: Annotated[str, Option(help="The model to add a version to.")],
     data: Annotated[Path | None, Argument(metavar="[DATA]", help=DATA_HELP)] = None,
     recipe: Annotated[str | None, Option(metavar="R", help=_RECIPE_HELP)] = None,
@@ -28,8 +32,6 @@ def train(
     simulated: Annotated[int, Option(metavar="N", min=0, help="Add N simulated shots.")] = 0,
     base: Annotated[str | None, Option(metavar="M", help=_BASE_HELP)] = None,
     seed: Seed = 0,
-    angle: Angle = None,
-    saturation_counts: SaturationCounts = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -43,7 +45,7 @@ def train(
     from gaborscope_service.log.labelled import logged_versions
     from gaborscope_training import retraining, summary, training
     from gaborscope_training.comparison import compare, comparison_lines
-    from gaborscope_training.datasets.opening import open_data
+    from gaborscope_training.datasets.opening import open_for
     from gaborscope_training.datasets.samples import DataSet
     from gaborscope_training.report import render_report
     from gaborscope_training.workers import workers
@@ -51,8 +53,9 @@ def train(
     check_name(name)
     store = Store(Settings().home)
     old = store.get(base) if base else _in_use(store, name)
-    sources = [open_data(data, angle, saturation_counts)] if data else []
-    chosen = load_recipe(recipe) if recipe else retraining.next_recipe(old, *sources)
+    chosen = load_recipe(recipe) if recipe else retraining.next_recipe(old)
+    sources = [open_for(chosen, data, apparatus)] if data else []
+    chosen = chosen if recipe else retraining.next_recipe(old, *sources)
     if corrections:
         answered_by = old.name if old else name
         sources.append(retraining.corrected_shots(answered_by, logged_samples(answered_by)))
@@ -64,6 +67,8 @@ def train(
         )
         comparisons = compare(evaluation, old, logged_samples) if old else None
     artifact = retraining.remembering_labels(artifact, old)
+    if old and not data:
+        artifact.card.apparatus = old.card.apparatus
     report = render_report(name, artifact, evaluation, evaluation.mistakes())
     # A version that was deleted before the register was kept is known only to the log.
     store.register.note(name, logged_versions(Settings().home, name))

@@ -26,6 +26,10 @@ class ColourImage(MarkedImage):
     """A view that marks the last axis as red, green and blue, so it is never taken for frames."""
 
 
+class ProcessedImage(MarkedImage):
+    """A view that marks an image from the shot log, which no apparatus file describes any more."""
+
+
 def pixel_aspect(image: object) -> float:
     return image.pixel_aspect if isinstance(image, MarkedImage) else 1.0
 

@@ -4,11 +4,14 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request, Response
 from pydantic import TypeAdapter
 
+from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.errors import GaborscopeError, TooLargeError
 from gaborscope.features.reading import Reading
 from gaborscope.images.shot import Shot
@@ -36,6 +39,7 @@ class Service:
     def __init__(self, settings: ServiceSettings) -> None:
         self.settings = settings
         self.store = Store(settings.home)
+        self.apparatus_folder = ApparatusFolder(settings.home)
         self.log = ShotLog(log_path(settings.home))
         self.writer = LogWriter(log_path(settings.home), settings.max_log_bytes)
         self.metrics = Metrics()
@@ -58,17 +62,32 @@ class Service:
     async def in_thread(self, work: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
+    def prepared(self, upload: Upload) -> tuple[Resolved, Upload]:
+        """Return the model that is to answer, and the upload with its whole apparatus."""
+        query = upload.query
+        apparatus = self.apparatus_folder.named(query.apparatus).under(upload.apparatus)
+        resolved = self.store.resolve(query.model or apparatus.model or DEFAULT_MODEL)
+        return resolved, replace(upload, apparatus=resolved.model.applied(apparatus))
+
     async def with_shot(
-        self, upload: Upload, work: Callable[[Shot], Result], caller: Request | None = None
+        self,
+        upload: Upload,
+        work: Callable[[Resolved, Shot], Result],
+        caller: Request | None = None,
     ) -> Result:
         """Decode a small upload at once, and a large one in its turn, if `caller` still waits."""
+
+        def decode_and_work(most_pixels: int) -> Result:
+            resolved, described = self.prepared(upload)
+            return work(resolved, described.shot(most_pixels))
+
         most_pixels = self.settings.max_pixels
         if len(upload.body) <= _SMALL_BYTES:
             # Only its headers tell whether a small file holds a large image.
             with suppress(TooLargeError):
                 small = min(_SMALL_PIXELS, most_pixels)
-                return await self.in_thread(lambda: work(upload.shot(small)))
-        return await self._in_turn(lambda: work(upload.shot(most_pixels)), caller)
+                return await self.in_thread(lambda: decode_and_work(small))
+        return await self._in_turn(lambda: decode_and_work(most_pixels), caller)
 
     async def _in_turn(self, work: Callable[[], Result], caller: Request | None = None) -> Result:
         async with self._large_uploads.take(caller):
@@ -76,21 +95,20 @@ class Service:
 
     async def answer(self, request: Request, query: ShotQuery, answerer: Answerer) -> Response:
         upload = await Upload.receive(request, query, self.settings)
-        return _json(await self.with_shot(upload, lambda shot: self._answer(shot, query, answerer)))
+        return _json(await self.with_shot(upload, partial(self._answer, query, answerer)))
 
     async def answer_batch(self, request: Request, query: ShotQuery) -> Response:
         upload = await Upload.receive(request, query, self.settings)
         return _json(await self._in_turn(lambda: self._answer_batch(upload)))
 
-    def _answer(self, shot: Shot, query: ShotQuery, answerer: Answerer) -> str:
-        resolved = self.store.resolve(query.model)
+    def _answer(self, query: ShotQuery, answerer: Answerer, resolved: Resolved, shot: Shot) -> str:
         reading = resolved.model.read(shot)
         answer = answerer(resolved.model, reading)
         self._complete(answer, reading, resolved, query)
         return answer.model_dump_json()
 
     def _answer_batch(self, upload: Upload) -> bytes:
-        resolved = self.store.resolve(upload.query.model)
+        resolved, upload = self.prepared(upload)
         model = resolved.model
         # All are read before any is logged, because a batch may yet be refused as too large.
         readings = [

@@ -11,6 +11,7 @@ from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
+from gaborscope.apparatus_files import NONE
 from gaborscope.images.reading import import_readers, read_image
 from gaborscope.model.store import DEFAULT_MODEL, load_model
 from gaborscope.samples import SAMPLES
@@ -101,5 +102,5 @@ def warm_up() -> None:
     sample = read_image(SAMPLES / "longitudinal.npy")
     model = load_model(f"{DEFAULT_MODEL}:1")
     for angle in None, 1.0:  # a turned shot takes one loop more
-        model.explain(sample, angle)
+        model.explain(sample, angle, apparatus=NONE, pixel_um=1, species="Rb87")
     pack_image(sample.astype("float32"))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import apsw
 
+from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.drafts import DRAFT_PREFIX
 from gaborscope.errors import InvalidInputError
 from gaborscope.model.store import Store
@@ -29,9 +30,10 @@ class Saved(NamedTuple):
 def back_up(home: Path, target: Path) -> Saved:
     """Fill `target`, which must be new or empty. After a failure it is as it was."""
     home, target = home.resolve(), target.resolve()
-    if not _count(log_path(home))[0] and not _files_in(Store(home).folder):
+    folders = Store(home).folder, ApparatusFolder(home).folder
+    if not _count(log_path(home))[0] and not any(map(_files_in, folders)):
         raise InvalidInputError(
-            f"{home} has no logged shots and no models, so there is nothing to back up. "
+            f"{home} has no logged shots, models or apparatus, so there is nothing to back up. "
             "Set GABORSCOPE_HOME to the folder that the service uses."
         )
     is_new = not target.exists()

@@ -12,7 +12,7 @@ _LITTLE_ROOM_BYTES = 100_000_000
 
 
 def current_warnings(service: Service) -> list[str]:
-    return [*_log_warnings(service), *_model_warnings(service)]
+    return [*_log_warnings(service), *_model_warnings(service), *_apparatus_warnings(service)]
 
 
 def current_drifts(service: Service) -> Iterator[Drift]:
@@ -30,6 +30,14 @@ def _log_warnings(service: Service) -> Iterator[str]:
         free = shutil.disk_usage(service.settings.home).free
         if service.settings.log and free < _LITTLE_ROOM_BYTES:
             yield f"The log's disk has {free / 1e6:.0f} MB left. Logging stops when it is full."
+
+
+def _apparatus_warnings(service: Service) -> Iterator[str]:
+    for name in service.apparatus_folder.names():
+        try:
+            service.apparatus_folder.named(name)
+        except GaborscopeError as error:
+            yield str(error)
 
 
 def _model_warnings(service: Service) -> Iterator[str]:

@@ -11,7 +11,7 @@ from fastapi import Request
 from pydantic import BaseModel, Field
 from python_multipart.multipart import parse_options_header
 
-from gaborscope.apparatus import SKIPPED_FRAME, Apparatus
+from gaborscope.apparatus import KEYS, SKIPPED_FRAME, Apparatus
 from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError, TooLargeError, UnreadableImageError
 from gaborscope.images.arrangement import only_shot, shots_in
@@ -20,13 +20,17 @@ from gaborscope.images.frames import NamedFrames, is_one_picture
 from gaborscope.images.names import paired_frames, role_of
 from gaborscope.images.reading import decode, read_image, stack_frames
 from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES, Shot
-from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope_service.multipart import Part, parse_parts
 from gaborscope_service.settings import ServiceSettings
 
 
 class ShotQuery(BaseModel):
-    model: str = Field(DEFAULT_MODEL, description="NAME or NAME:VERSION.")
+    model: str | None = Field(
+        None, description="NAME or NAME:VERSION. By default the apparatus's, or solitons."
+    )
+    apparatus: str | None = Field(
+        None, description="An apparatus's name, or none. By default, the one named default."
+    )
     shot: str = Field("", max_length=500, description="Your own id for the shot. It is echoed.")
     angle: float | None = Field(
         None,
@@ -50,6 +54,8 @@ class ShotQuery(BaseModel):
     pixel_um: str | None = Field(
         None, max_length=100, description="A pixel's size at the atoms, or its width,height."
     )
+    species: str | None = Field(None, max_length=20, description="The atoms, such as Rb87.")
+    cross_section_um2: float | None = Field(None, description="In place of the species' own.")
     log: bool = Field(True, description="False keeps the shot out of the log and the counts.")
 
 
@@ -57,9 +63,16 @@ class ExcitationQuery(ShotQuery):
     excitation: int = Field(0, ge=0, description="Which of several excitations, counted from 0.")
 
 
+# The model is chosen apart, so that `model` stays that of the file.
+_OPTIONS = [key for key in KEYS if key in ShotQuery.model_fields and key != "model"]
+
+
 @dataclass(frozen=True)
 class Upload:
-    """A body that has arrived whole. Decoding it is work for a thread."""
+    """A body that has arrived whole. Decoding it is work for a thread.
+
+    As it is received, `apparatus` holds only the query's options.
+    """
 
     body: bytes
     content_type: str
@@ -69,7 +82,7 @@ class Upload:
 
     @classmethod
     async def receive(cls, request: Request, query: ShotQuery, settings: ServiceSettings) -> Self:
-        apparatus = Apparatus.of(**{key: getattr(query, key) for key in Apparatus.model_fields})
+        apparatus = Apparatus.of(**{key: getattr(query, key) for key in _OPTIONS})
         # Starlette's own limit answers in plain text, which a lab's JSON parser would choke on.
         _check_size(int(request.headers.get("content-length", 0)), settings)
         # This grows in place and hands its bytes over. Joining chunks would take twice the memory.
@@ -167,13 +180,13 @@ class Upload:
 
     def _read(self, parts: list[Part], budget: PixelBudget) -> Array:
         if role_of(parts[0].name) is None:
-            return decode(parts[0].data, self.query.select, budget)
+            return decode(parts[0].data, self.apparatus.select, budget)
         frames = {part.name: self._read_frame(part, budget) for part in parts}
         return stack_frames(frames, budget).view(NamedFrames)
 
     def _read_frame(self, part: Part, budget: PixelBudget) -> Array:
         try:
-            return read_image(part.data, self.query.select, budget=budget)
+            return read_image(part.data, self.apparatus.select, budget=budget)
         except GaborscopeError as error:
             raise type(error)(f"In the {part.name} frame: {error}") from error
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.features.status import Status
@@ -23,7 +24,7 @@ def trained(tmp_path_factory):
     path = tmp_path_factory.mktemp("data") / "shots.npz"
     images = [image for image, *_ in shots]
     np.savez(path, images=[*images, np.zeros_like(images[0])], labels=[*labels, "plain"])
-    return train(open_data(path, 0.0), SolitonRecipe(kept=FEATURES), folds=2)
+    return train(open_data(path, Apparatus(angle=0.0)), SolitonRecipe(kept=FEATURES), folds=2)
 
 
 @pytest.fixture(scope="session")

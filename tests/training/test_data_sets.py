@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.errors import InvalidInputError, UnreadableImageError
 from gaborscope.features.recipe import RECIPES
 from gaborscope_training.datasets.opening import open_data
@@ -76,10 +77,10 @@ def test_files_of_raw_frames_are_one_shot_and_take_the_angle(tmp_path):
     frames = Scene.draw(["longitudinal"], 1).frames((240, 300), angle=43)
     names = (f"longitudinal/7_{role}.npy" for role in ("atoms", "probe", "dark"))
     save_files(tmp_path, dict(zip(names, frames, strict=True)))
-    (sample,) = open_data(tmp_path, angle=43).samples
+    (sample,) = open_data(tmp_path, Apparatus(angle=43)).samples
     assert np.array_equal(sample.load(), frames)
     assert sample.shot().angle == 43
-    assert len(labelled_table(open_data(tmp_path, angle=43), SOLITONS)) == 1
+    assert len(labelled_table(open_data(tmp_path, Apparatus(angle=43)), SOLITONS)) == 1
 
 
 def test_links_out_of_the_folder_are_not_followed(tmp_path):

@@ -10,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from gaborscope import load_model
+from gaborscope.apparatus import Apparatus
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import RECIPES
 from gaborscope.images.shot import Shot
@@ -150,7 +151,7 @@ def test_a_label_file_names_excitations_by_number_or_place(tmp_path):
         "2.npy;partial;2",
     ]
     (path := tmp_path / "labels.csv").write_text("\n".join(rows))
-    table = labelled_table(open_data(path, angle=0), SOLITONS)
+    table = labelled_table(open_data(path, Apparatus(angle=0)), SOLITONS)
     assert [(one.name, one.reason) for one in table.left_out] == [("2.npy", "no_such_excitation")]
     assert sorted(table.labels) == [NOTHING, "partial", "vortex"]
     for position, real in enumerate(([True, False], [False, True])):

@@ -9,7 +9,7 @@ from gaborscope.arrays import Array, Indices
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import PERCENTILES, Artifact
-from gaborscope.model.card import Card
+from gaborscope.model.card import ApparatusValues, Card
 from gaborscope.model.model import Model
 from gaborscope.model.tables import Tables
 from gaborscope_training.answering import Fitted, used_columns
@@ -153,6 +153,7 @@ def _artifact(
         classes=table.rows(rows).class_sizes,
         left_out=len(evaluation.left_out) + len(evaluation.untrained) + len(table.failed),
         seed=seed,
+        apparatus=ApparatusValues.used(data.apparatus),
         scores=evaluation.scores,
         unlearned=sorted(labels - {NOTHING if model.detector else "", *model.tables.names}),
     )

@@ -1,8 +1,9 @@
 """What a recipe reads from one shot, before any model has a say."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
+from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Floats, Plane
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.candidates import NO_CANDIDATES, Candidates
@@ -11,6 +12,20 @@ from gaborscope.features.status import Status
 if TYPE_CHECKING:
     from gaborscope.features.solitons.crop import Crop
     from gaborscope.features.solitons.excitation import Excitation
+
+
+class CloudFigures(NamedTuple):
+    """In the caller's pixels, with `radius_x` along the angle. What is not known is 0."""
+
+    x: float = 0.0
+    y: float = 0.0
+    radius_x: float = 0.0
+    radius_y: float = 0.0
+    peak: float = 0.0
+    atoms: float = 0.0
+
+
+NO_CLOUD = CloudFigures()
 
 
 @dataclass(frozen=True)
@@ -32,6 +47,8 @@ class Reading:
     image: Plane | None = None
     angle: float = 0.0
     warnings: tuple[str, ...] = ()
+    cloud: CloudFigures = NO_CLOUD
+    apparatus: Apparatus = NO_APPARATUS
 
     @classmethod
     def refused(cls, error: GaborscopeError) -> Self:

@@ -1,12 +1,12 @@
 """One shot: a finished image, or the camera frames that make one."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaborscope.apparatus import MOST_OBLONG_PIXEL, Apparatus
+from gaborscope.apparatus import MOST_OBLONG_PIXEL, NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array, ColourImage, pixel_aspect
 from gaborscope.errors import AmbiguousImageError, InvalidInputError, UnreadableImageError
 from gaborscope.images.names import FRAME_NAMES as FRAME_NAMES
@@ -29,7 +29,7 @@ class Shot:
 
     frames: tuple[Array, ...]
     colour: bool = False
-    apparatus: Apparatus = field(default_factory=Apparatus)
+    apparatus: Apparatus = NO_APPARATUS
     stored_aspect: float = 1.0
     origin: tuple[int, int] = (0, 0)
     angle: float | None = None

@@ -12,6 +12,17 @@ from gaborscope.features.status import Status
 from gaborscope.model.card import Record
 
 
+class Cloud(Record):
+    """The cloud that was measured, in the uploaded image's pixels. What is not known is 0."""
+
+    x: float = 0.0
+    y: float = 0.0
+    radius_x: float = Field(0.0, description="The Thomas-Fermi radius along `angle`.")
+    radius_y: float = Field(0.0, description="The same across it.")
+    peak: float = Field(0.0, description="The fitted optical depth, or in the image's own unit.")
+    atoms: float = Field(0.0, description="It needs `pixel_um`, and a species or cross-section.")
+
+
 class Answer(Record):
     id: str = Field("", description="The shot's name in the log. Empty if it was not logged.")
     shot: str = Field("", description="The caller's own id, echoed.")
@@ -22,6 +33,8 @@ class Answer(Record):
     shape: tuple[int, int] = Field(description="The rows and columns of the image as it was read.")
     angle: float = Field(description="Degrees from +x towards +y of the axis across the stripe.")
     warnings: list[str]
+    apparatus: str = Field("", description="The name of the apparatus file that applied, or empty.")
+    cloud: Cloud = Field(default_factory=Cloud)
 
 
 class ClassifiedExcitation(Record):
@@ -37,6 +50,8 @@ class ClassifiedExcitation(Record):
     width: float
     depth: float = Field(description="A fraction of the cloud's density there.")
     quality: float = Field(description="NIST's score: how typical of a longitudinal soliton.")
+    position_error: float = Field(0.0, description="One standard deviation. 0: not known.")
+    position_um: float = Field(0.0, description="`position` in micrometres. It needs `pixel_um`.")
 
 
 class Prediction(Answer):

@@ -1,14 +1,49 @@
 """What a model was trained on, and how it scored."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from gaborscope.apparatus import KEYS, Apparatus
 
 
 class Record(BaseModel):
     """Ends up in JSON that LabVIEW and MATLAB must read, so it holds no NaN or infinity."""
 
     model_config = ConfigDict(allow_inf_nan=False)
+
+
+class TrapValues(Record):
+    frequencies_hz: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    atoms: float = 0.0
+    flight_ms: float = 0.0
+
+
+class ApparatusValues(Record):
+    """The values that were used, with any options. Those that are not among `keys` were not set."""
+
+    name: str = ""
+    keys: list[str] = Field(default_factory=list)
+    angle: float = 0.0
+    pixel_um: tuple[float, float] = (0.0, 0.0)
+    region: tuple[int, int, int, int] = (0, 0, 0, 0)
+    saturation_counts: float = 0.0
+    select: str = ""
+    frames: list[str] = Field(default_factory=list)
+    stacked: str = ""
+    species: str = ""
+    cross_section_um2: float = 0.0
+    model: str = ""
+    trap: TrapValues = Field(default_factory=TrapValues)
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> Self:
+        """Take what an `Apparatus` dumps without its empty keys."""
+        return cls(**fields, keys=[key for key in KEYS if key in fields])
+
+    @classmethod
+    def used(cls, apparatus: Apparatus) -> Self:
+        return cls.of(apparatus.model_dump(exclude_none=True))
 
 
 class ClassScores(Record):
@@ -59,6 +94,7 @@ class Card(Record):
     seed: int
     scores: Scores
     unlearned: list[str] = Field(default_factory=list)
+    apparatus: ApparatusValues = Field(default_factory=ApparatusValues)
 
     @property
     def labels(self) -> list[str]:

@@ -1,13 +1,15 @@
 """A trained model: from a shot to its reading, and from a reading to each kind of answer."""
 
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gaborscope.apparatus import Apparatus
+from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.arrays import Floats
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.reading import Reading
@@ -26,14 +28,16 @@ from gaborscope.model.artifact import Artifact
 from gaborscope.model.detector import Detector
 from gaborscope.model.explaining import Explainer
 from gaborscope.model.familiarity import Familiarity
+from gaborscope.settings import Settings
 
 Image = ArrayLike | str | PathLike[str] | bytes
+Predicted = TypeVar("Predicted", bound=Prediction)
 
 
 class Model:
     """`predict`, `explain` and `tabularize` take an array, or a file as its path or its bytes.
 
-    Their keywords are the keys of an `Apparatus`.
+    Their keywords are `apparatus`, a name or a file, and the keys that override it.
     """
 
     def __init__(self, name: str, version: int, artifact: Artifact) -> None:
@@ -53,7 +57,7 @@ class Model:
         saturation_counts: float | None = None,
         **keys: Any,
     ) -> Prediction:
-        return self.prediction(self.read(_shot(image, angle, saturation_counts, keys)))
+        return self.prediction(self.read(self._shot(image, angle, saturation_counts, keys)))
 
     def explain(
         self,
@@ -62,7 +66,7 @@ class Model:
         saturation_counts: float | None = None,
         **keys: Any,
     ) -> Explanation:
-        return self.explanation(self.read(_shot(image, angle, saturation_counts, keys)))
+        return self.explanation(self.read(self._shot(image, angle, saturation_counts, keys)))
 
     def tabularize(
         self,
@@ -71,18 +75,44 @@ class Model:
         saturation_counts: float | None = None,
         **keys: Any,
     ) -> Tabulation:
-        return self.tabulation(self.read(_shot(image, angle, saturation_counts, keys)))
+        return self.tabulation(self.read(self._shot(image, angle, saturation_counts, keys)))
+
+    def applied(self, apparatus: Apparatus) -> Apparatus:
+        """Return the apparatus as it holds for this model, which may bring its training's angle."""
+        if not self.recipe.reads_clouds:
+            is_its_own = (apparatus.model or "").partition(":")[0] == self.name
+            return apparatus if is_its_own else apparatus.for_other_images()
+        if apparatus.angle is None and "angle" in self.card.apparatus.keys:
+            trained = {"angle": self.card.apparatus.angle}
+            # Like a file's, it is the camera's angle, and does not hold for a processed image.
+            from_file = apparatus.from_file.union(trained)
+            return apparatus.model_copy(update=trained | {"from_file": from_file})
+        return apparatus
+
+    @cached_property
+    def _apparatus_folder(self) -> ApparatusFolder:
+        return ApparatusFolder(Settings().home)
+
+    def _shot(
+        self, image: Image, angle: float | None, counts: float | None, keys: dict[str, Any]
+    ) -> Shot:
+        chosen = self._apparatus_folder.chosen(keys.pop("apparatus", None))
+        options = Apparatus.of(angle=angle, saturation_counts=counts, **keys)
+        apparatus = self.applied(chosen.under(options))
+        if isinstance(image, str | PathLike | bytes):
+            return only_shot(stored_values(image, apparatus.select), apparatus)
+        return only_shot(image, apparatus)
 
     def read(self, shot: Shot) -> Reading:
         """Measure a shot. One that is far from the training data becomes `unfamiliar`."""
-        reading = self.recipe.read(shot, self.detector)
+        reading = replace(self.recipe.read(shot, self.detector), apparatus=shot.apparatus)
         doubts = [self._familiarity.doubt(row) for row in reading.rows]
         if doubts and all(doubts):
             return replace(reading, status=Status.UNFAMILIAR, message=doubts[0])
         return reading
 
     def prediction(self, reading: Reading) -> Prediction:
-        return Prediction(**self._predicted(reading))
+        return _in_micrometres(Prediction(**self._predicted(reading)), reading)
 
     def explanation(self, reading: Reading, excitation: int = 0) -> Explanation:
         """Of several excitations, explain the one with this index."""
@@ -93,7 +123,8 @@ class Model:
         explained["candidates"] = (
             self.detector.explained(reading.candidates) if self.detector else []
         )
-        return Explanation(**predicted, features=self._named(row), **explained)
+        answer = Explanation(**predicted, features=self._named(row), **explained)
+        return _in_micrometres(answer, reading)
 
     def tabulation(self, reading: Reading, excitation: int = 0) -> Tabulation:
         features = self._named(_row(reading, excitation))
@@ -112,6 +143,8 @@ class Model:
             "shape": reading.shape,
             "angle": reading.angle,
             "warnings": reading.warnings,
+            "apparatus": reading.apparatus.name,
+            "cloud": reading.cloud._asdict(),
         }
 
     def _predicted(self, reading: Reading) -> dict[str, Any]:
@@ -141,13 +174,11 @@ class Model:
         return dict(zip(self.feature_names, row.tolist(), strict=True))
 
 
-def _shot(
-    image: Image, angle: float | None, saturation_counts: float | None, keys: dict[str, Any]
-) -> Shot:
-    apparatus = Apparatus.of(angle=angle, saturation_counts=saturation_counts, **keys)
-    if isinstance(image, str | PathLike | bytes):
-        return only_shot(stored_values(image, apparatus.select), apparatus)
-    return only_shot(image, apparatus)
+def _in_micrometres(answer: Predicted, reading: Reading) -> Predicted:
+    if scale := reading.apparatus.um_per_pixel(reading.angle):
+        for found in answer.excitations:
+            found.position_um = found.position * scale
+    return answer
 
 
 def _is_classified(reading: Reading) -> bool:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 from warnings import warn
 
+from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.drafts import DRAFT_PREFIX, draft_folder, publish
 from gaborscope.errors import (
     DamagedArtifactError,
@@ -223,9 +224,15 @@ def check_name(name: str) -> None:
         )
 
 
-def load_model(reference: str = DEFAULT_MODEL) -> Model:
-    """Return the model NAME or NAME:VERSION. A bare name means the version in use."""
-    model, warnings = Store(Settings().home).resolve(reference)
+def load_model(reference: str | None = None) -> Model:
+    """Return the model NAME or NAME:VERSION. A bare name means the version in use.
+
+    By default it is that of the apparatus named default, or else solitons.
+    """
+    home = Settings().home
+    if reference is None:
+        reference = ApparatusFolder(home).named(None).model or DEFAULT_MODEL
+    model, warnings = Store(home).resolve(reference)
     for warning in warnings:
         warn(warning, stacklevel=2)
     return model

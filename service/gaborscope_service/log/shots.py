@@ -14,7 +14,7 @@ from gaborscope.arrays import Floats, Plane
 from gaborscope.errors import InvalidInputError, NotFoundError
 from gaborscope.features.status import Status
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
-from gaborscope.model.card import Record
+from gaborscope.model.card import ApparatusValues, Record
 from gaborscope_service.log.database import opened
 from gaborscope_service.log.label_names import check_label
 from gaborscope_service.log.pixels import unpack_image
@@ -54,6 +54,7 @@ class LoggedShot(Prediction):
         description="For each of `excitations`, the label that a person gave it, or empty."
     )
     has_image: bool = Field(description="Whether its processed image was kept.")
+    apparatus_values: ApparatusValues = Field(default_factory=ApparatusValues)
 
     def real_excitations(self) -> list[ClassifiedExcitation]:
         """Return the excitations that nobody has struck out, under their corrected labels."""
@@ -165,5 +166,6 @@ def _logged(
         "correction": "" if labels else correction,
         "excitation_corrections": [labels.get(str(index), of_each) for index in range(count)],
         "has_image": image_bytes > 0,
+        "apparatus_values": ApparatusValues.of(fields.get("apparatus_values", {})),
     }
     return LoggedShot.model_validate(fields | added)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.features.reading import Reading
 from gaborscope.model.answers import Prediction
 from gaborscope_service.log.database import (
@@ -21,6 +22,7 @@ from gaborscope_service.log.housekeeping import Housekeeper
 from gaborscope_service.log.pixels import pack_image
 
 # It writes only a Prediction's own fields, even of an Explanation.
+_APPARATUS = TypeAdapter(Apparatus)
 _PREDICTION = TypeAdapter(Prediction)
 
 # The id is chosen under the write lock, so ids rise in the order of the commits of all workers.
@@ -30,6 +32,12 @@ VALUES (max(?, coalesce((SELECT max(id) FROM shots), 0) + 1), ?, ?, ?, ?, ?, ?, 
 """
 _NOT_LOGGING = "The service is not logging shots"
 _OVERFULL = f"{_NOT_LOGGING}: labelled shots fill the log. Raise GABORSCOPE_MAX_LOG_BYTES."
+
+
+def _reply(prediction: Prediction, apparatus: Apparatus) -> bytes:
+    """Return the reply's JSON with one more key, for the values that it was measured with."""
+    values = _APPARATUS.dump_json(apparatus, exclude_none=True)
+    return b'%b,"apparatus_values":%b}' % (_PREDICTION.dump_json(prediction)[:-1], values)
 
 
 class LogWriter:
@@ -68,7 +76,7 @@ class LogWriter:
             prediction.status.value,
             prediction.label,
             prediction.probabilities.get(prediction.label, 0.0),
-            _PREDICTION.dump_json(prediction),
+            _reply(prediction, reading.apparatus),
             b"".join(row.tobytes() for row in reading.rows),
             image,
         )

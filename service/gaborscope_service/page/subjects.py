@@ -14,6 +14,7 @@ from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
+from gaborscope.model.store import Resolved
 from gaborscope.plots.picture import Subject
 from gaborscope_service.answering import Service, service_of
 from gaborscope_service.drawing import Drawing, draw, draw_without_model
@@ -39,8 +40,8 @@ async def uploaded_subject(request: Request, query: ExcitationQuery) -> tuple[Mo
     service = service_of(request)
     upload = await Upload.receive(request, query, service.settings)
 
-    def measure(shot: Shot) -> tuple[Model, Subject]:
-        model = service.store.get(query.model)
+    def measure(resolved: Resolved, shot: Shot) -> tuple[Model, Subject]:
+        model = resolved.model
         subject = Subject.of(model, shot, query.shot, query.excitation)
         # As views, the previews would keep the whole upload in memory until they are drawn.
         return model, replace(subject, frames=tuple(frame.copy() for frame in subject.frames))
@@ -85,12 +86,13 @@ def _subject(service: Service, model: Model, logged: LoggedShot, excitation: int
     shot = Shot.of(image.view(ColourImage) if image.ndim == 3 else image, angle=0.0)
     subject = Subject.of(model, shot, name, excitation)
     answer = subject.explanation
-    answer.warnings = logged.warnings
+    answer.warnings, answer.cloud = logged.warnings, logged.cloud
     if (answer.status, answer.label, answer.count) == (logged.status, logged.label, logged.count):
         # These are in the camera's pixels, which the stored crop has lost.
         answer.angle = logged.angle
         for again, first in zip(answer.excitations, logged.excitations, strict=True):
             again.position, again.width = first.position, first.width
+            again.position_error, again.position_um = first.position_error, first.position_um
     else:
         then = logged.label and f"{logged.label}, {percent(logged.probabilities[logged.label])}"
         answer.warnings.append(

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from gaborscope.errors import GaborscopeError, NotFoundError
 from gaborscope.features.reading import Reading
+from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope.plots import documents
 from gaborscope.plots.picture import Subject, is_of_cloud
 from gaborscope.plots.pixels import as_png
@@ -70,7 +71,7 @@ async def view_upload(request: Request, query: Annotated[ExcitationQuery, Query(
         model, subject = await uploaded_subject(request, query)
     except GaborscopeError as error:
         service = service_of(request)
-        model = await service.in_thread(lambda: service.store.get(query.model))
+        model = await service.in_thread(lambda: service.store.get(query.model or DEFAULT_MODEL))
         subject = Subject.unmeasured(model, Reading.refused(error), query.shot)
     return _html(await draw(request, documents.explanation_fragment, model, subject))
 

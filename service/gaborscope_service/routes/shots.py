@@ -1,17 +1,16 @@
 """The routes of the shot log."""
 
-import io
 from contextlib import suppress
 from itertools import chain
 from typing import Annotated, Literal
 
-import numpy as np
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.status import Status
+from gaborscope.images.formats.npy import processed_file
 from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope_service.answering import RunningService
 from gaborscope_service.log.drift import Drift, measure_drift
@@ -67,9 +66,7 @@ def shot(service: RunningService, id: str) -> LoggedShot:
 )
 def image(service: RunningService, id: str) -> Response:
     """Give the processed image as .npy. To explain it, post it with `angle=0&log=false`."""
-    file = io.BytesIO()
-    np.save(file, service.log.image(id))
-    return Response(file.getvalue(), media_type=_BYTES)
+    return Response(processed_file(service.log.image(id)), media_type=_BYTES)
 
 
 @router.put("/shots/{id}/label")

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
 
 from gaborscope.arrays import Array, ColourImage
+from gaborscope.images.frames import NamedFrames
+from gaborscope.images.names import FRAME_NAMES
 from gaborscope.spreadsheet import write_csv
 from gaborscope_training.clustering.clusters import UNGROUPED, Clusters, group_name
 from gaborscope_training.clustering.report import render_report
@@ -34,7 +37,7 @@ def _copied_rows(clusters: Clusters, folder: Path) -> Iterator[list[object]]:
         sample = clusters.data.samples[position]
         file = _copy(sample.load(), folder, f"{IMAGES}/{position:06}")
         label = group_name(clusters.assignments[position])
-        settings = sample.angle, clusters.data.simulated, sample.saturation_counts
+        settings = sample.angle, clusters.data.simulated, sample.apparatus.saturation_counts
         yield [file, label, sample.name, sample.group, *settings]
 
 
@@ -43,5 +46,9 @@ def _copy(image: Array, folder: Path, stem: str) -> str:
     if isinstance(image, ColourImage):
         tifffile.imwrite(folder / f"{stem}.tif", image, photometric="rgb", compression="zlib")
         return f"{stem}.tif"
-    np.savez_compressed(folder / f"{stem}.npz", image=image)
+    is_named = isinstance(image, NamedFrames)
+    arrays: dict[str, Any] = (
+        dict(zip(FRAME_NAMES, image, strict=False)) if is_named else {"image": image}
+    )
+    np.savez_compressed(folder / f"{stem}.npz", **arrays)
     return f"{stem}.npz"

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
 from gaborscope.features.status import Status
@@ -45,9 +46,9 @@ _IN_NPZ = re.compile(r"(.+\.npz)\[(\d{1,9})\]", re.IGNORECASE)
 Row = dict[str, str]
 
 
-def read_label_file(path: Path, folder: Path) -> DataSet:
+def read_label_file(path: Path, folder: Path, select: str | None = None) -> DataSet:
     """The files named are looked for in `folder`, and nowhere outside it."""
-    sources, samples, simulated = _Sources(folder), [], is_marked_simulated(folder)
+    sources, samples, simulated = _Sources(folder, select), [], is_marked_simulated(folder)
     marked: dict[str, _Marked] = {}
     for line, row in _rows(path):
         try:
@@ -89,8 +90,8 @@ class _Marked:
 class _Sources:
     """Finds a row's image: a file, or one entry of an .npz, written as `shots.npz[17]`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, select: str | None) -> None:
+        self.folder, self.select = folder, select
         self._stacks: dict[str, DataSet] = {}
 
     @property
@@ -99,7 +100,7 @@ class _Sources:
 
     def loader(self, name: str) -> Callable[[], Array]:
         if not (entry := _IN_NPZ.fullmatch(name)):
-            return partial(load_file, self.folder, name)
+            return partial(load_file, self.folder, name, self.select)
         if entry[1] not in self._stacks:
             try:
                 self._stacks[entry[1]] = read_npz(file_inside(self.folder, entry[1]))
@@ -120,7 +121,7 @@ def _sample(row: Row, sources: _Sources, place: str) -> Sample:
     if "file" in names:
         load = sources.loader(names["file"])
     else:
-        load = partial(load_frames, sources.folder, names) if names else _no_file
+        load = partial(load_frames, sources.folder, names, sources.select) if names else _no_file
     return Sample(
         next(iter(names.values()), place),
         load,
@@ -128,7 +129,9 @@ def _sample(row: Row, sources: _Sources, place: str) -> Sample:
         row.get("group", ""),
         part_named(row["split"]) if "split" in row else "",
         _degrees(row["angle"]) if row.get("angle") else None,
-        saturation_counts=_counts(text) if (text := row.get("saturation_counts")) else None,
+        apparatus=Apparatus.of(saturation_counts=_counts(text))
+        if (text := row.get("saturation_counts"))
+        else NO_APPARATUS,
     )
 
 

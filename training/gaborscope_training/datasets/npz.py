@@ -16,7 +16,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from gaborscope.arrays import Array
-from gaborscope.errors import InvalidInputError, UnreadableImageError
+from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.colour import grey_or_colour
 from gaborscope.images.formats.npy import LONGEST_HEADER, Header, read_header
@@ -37,7 +37,7 @@ def read_npz(path: Path) -> DataSet:
         labels, groups, parts = (
             _column(archive, key, len(stack), path.name) for key in ("labels", "group", "split")
         )
-        simulated = "simulated.npy" in archive.namelist() and _array(archive, "simulated").any()
+        simulated = _is_simulated(archive)
         is_marked = "excitation_shot.npy" in archive.namelist()
         marks = _marks(archive, len(stack), path.name) if is_marked else {}
         angles = _column(archive, "angle", len(stack), path.name) if is_marked else []
@@ -55,7 +55,7 @@ def read_npz(path: Path) -> DataSet:
             replace(sample, angle=degrees[index]).marked(marks.get(index, ()), is_complete=True)
             for index, sample in enumerate(samples)
         ]
-    return DataSet(path.name, samples, bool(simulated))
+    return DataSet(path.name, samples, simulated)
 
 
 def has_separate_images(path: Path) -> bool:
@@ -64,6 +64,17 @@ def has_separate_images(path: Path) -> bool:
         with suppress(*DAMAGE), ZipFile(path) as archive:
             return _FIRST in archive.namelist()
     return False
+
+
+def is_simulated_npz(path: Path) -> bool:
+    if path.suffix.lower() == ".npz":
+        with suppress(*DAMAGE, GaborscopeError), ZipFile(path) as archive:
+            return _is_simulated(archive)
+    return False
+
+
+def _is_simulated(archive: ZipFile) -> bool:
+    return "simulated.npy" in archive.namelist() and bool(_array(archive, "simulated").any())
 
 
 def _marks(archive: ZipFile, count: int, file_name: str) -> dict[int, list[Mark]]:

@@ -1,10 +1,11 @@
 """From the path that a user gives to a data set."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
+from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.errors import InvalidInputError
+from gaborscope.features.recipe import Recipe
 from gaborscope.images.files import SIMULATED_MARKER, printable
 from gaborscope_training.datasets.folders import read_folder
 from gaborscope_training.datasets.label_file import read_label_file
@@ -13,24 +14,38 @@ from gaborscope_training.datasets.npz import read_npz
 from gaborscope_training.datasets.samples import DataSet
 
 
-def open_data(
-    path: Path, angle: float | None = None, saturation_counts: float | None = None
-) -> DataSet:
-    """List the samples without loading them. The two settings are for those that have none."""
-    if saturation_counts is not None and not 1 <= saturation_counts < math.inf:
-        raise InvalidInputError("--saturation-counts must be at least 1 camera count.")
-    data = _read(path)
+def open_data(path: Path, apparatus: Apparatus = NO_APPARATUS) -> DataSet:
+    """List the samples without loading them. A sample's own settings override the apparatus.
+
+    Simulated shots and NIST's crops came from no camera of this lab, so they get only its options.
+    """
+    data = _read(path, apparatus)
+    if apparatus.from_file and (data.simulated or _nist_folder(path)):
+        return open_data(path, apparatus.without_file())
     if not data.samples:
         raise InvalidInputError(f"{path} holds no images.")
     samples = [
         replace(
             sample,
-            angle=angle if sample.angle is None else sample.angle,
-            saturation_counts=sample.saturation_counts or saturation_counts,
+            angle=apparatus.angle if sample.angle is None else sample.angle,
+            apparatus=apparatus.under(sample.apparatus),
         )
         for sample in data.samples
     ]
-    return replace(data, samples=samples)
+    if all(sample.angle != apparatus.angle for sample in samples):
+        apparatus = apparatus.model_copy(update={"angle": None})
+    return replace(data, samples=samples, apparatus=apparatus)
+
+
+def open_for(recipe: Recipe, path: Path, apparatus: Apparatus) -> DataSet:
+    """Open a data set with the apparatus as it holds for that recipe."""
+    return open_data(path, apparatus if recipe.reads_clouds else apparatus.for_other_images())
+
+
+def _nist_folder(path: Path) -> Path | None:
+    if path.is_dir():
+        return path if is_nist(path) else None
+    return path.parent if path.name in URLS else None
 
 
 def _has_table(marker: Path) -> bool:
@@ -38,19 +53,19 @@ def _has_table(marker: Path) -> bool:
     return marker.is_file() and b"\nfile," in marker.read_bytes()
 
 
-def _read(path: Path) -> DataSet:
+def _read(path: Path, apparatus: Apparatus) -> DataSet:
     if not path.exists():
         raise InvalidInputError(f"There is no file or folder {path}.")
+    if folder := _nist_folder(path):
+        return read_nist(folder)
     if path.is_dir():
         if _has_table(marker := path / SIMULATED_MARKER):
             return replace(
                 read_label_file(marker, path), description=printable(path.resolve().name)
             )
-        return read_nist(path) if is_nist(path) else read_folder(path)
-    if path.name in URLS:
-        return read_nist(path.parent)
+        return read_folder(path, apparatus)
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        return read_label_file(path, path.parent)
+        return read_label_file(path, path.parent, apparatus.select)
     if path.suffix.lower() == ".npz":
         return read_npz(path)
     raise InvalidInputError(

@@ -9,9 +9,11 @@ from typing import IO, NamedTuple, Self
 
 import numpy as np
 
+from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.status import Status
+from gaborscope.images.arrangement import only_shot
 from gaborscope.images.shot import Shot
 
 PART_SPELLINGS = {
@@ -69,7 +71,7 @@ class Sample:
     part: str = ""
     angle: float | None = None
     corrected: bool = False
-    saturation_counts: float | None = None
+    apparatus: Apparatus = NO_APPARATUS
     view: str = ""
     marks: tuple[Mark, ...] = ()
     is_complete: bool = False
@@ -87,7 +89,8 @@ class Sample:
         return replace(self, label=label, marks=real, is_complete=True)
 
     def shot(self) -> Shot:
-        return Shot.of(self.load(), self.angle, self.saturation_counts)
+        shot = only_shot(self.load(), self.apparatus)
+        return shot if self.angle is None else replace(shot, angle=self.angle)
 
 
 class LeftOut(NamedTuple):
@@ -100,11 +103,15 @@ class LeftOut(NamedTuple):
 
 @dataclass(frozen=True)
 class DataSet:
-    """`simulated` is true if any image is. Loading the samples in their order is quickest."""
+    """`simulated` is true if any image is. Loading the samples in their order is quickest.
+
+    `apparatus` is the one that it was opened with, as far as it applies to any sample.
+    """
 
     description: str
     samples: Sequence[Sample]
     simulated: bool = False
+    apparatus: Apparatus = NO_APPARATUS
 
     @classmethod
     def of(
@@ -122,7 +129,7 @@ class DataSet:
     def joined(cls, sets: Sequence[Self]) -> Self:
         samples = [sample for data in sets for sample in data.samples]
         description = " and ".join(data.description for data in sets)
-        return cls(description, samples, any(data.simulated for data in sets))
+        return cls(description, samples, any(data.simulated for data in sets), sets[0].apparatus)
 
 
 class Spool:

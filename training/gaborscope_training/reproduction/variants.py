@@ -51,8 +51,10 @@ def with_flips(table: FeatureTable) -> FeatureTable:
 
 def _mirrored(sample: Sample) -> Sample:
     angle = None if sample.angle is None else -sample.angle
-    return replace(sample, load=partial(_upside_down, sample), angle=angle)
+    laid_out = dict.fromkeys(("angle", "region", "frames", "stacked"))
+    apparatus = sample.apparatus.model_copy(update=laid_out)
+    return replace(sample, load=partial(_upside_down, sample), angle=angle, apparatus=apparatus)
 
 
 def _upside_down(sample: Sample) -> Array:
-    return np.stack(sample.shot().frames)[:, ::-1]
+    return np.stack(sample.shot().within_region().frames)[:, ::-1]

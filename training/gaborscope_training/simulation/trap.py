@@ -17,6 +17,7 @@ from gaborscope.arrays import Floats
 from gaborscope.species import SPECIES
 
 _BOHR = constants.physical_constants["Bohr radius"][0]
+SIMPLE_SPECIES = [name for name, one in SPECIES.items() if one.scattering_length]
 # Radii in the simulator's unit. A thinner cloud holds no vortex, and a larger one takes seconds.
 _ANY_WIDTH, _ANY_LENGTH = (9.0, 30.0), (60.0, 420.0)
 # The length after the flight over the width of a dip then. A shorter cloud has no room for one.
@@ -45,7 +46,7 @@ class Trap:
         while True:
             across = between(50, 400)
             trap = cls(
-                str(random.choice([*SPECIES])),
+                str(random.choice(SIMPLE_SPECIES)),
                 (across / between(3.5, 25), across, across * between(0.7, 2.0)),
                 between(5e4, 2e6),
                 1e3 * min(between(1.5, 90), between(8, 90)) / (math.tau * across),

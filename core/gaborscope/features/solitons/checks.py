@@ -33,7 +33,7 @@ def check_whole(picture: Picture, cloud: Cloud, crop: Crop) -> None:
 def warnings_about(picture: Picture, cloud: Cloud, crop: Crop) -> tuple[str, ...]:
     warnings = [*picture.warnings]
     if cloud.others:
-        places = " and ".join(f"x {x:.0f}, y {y:.0f}" for x, y in cloud.others)
+        places = " and ".join(f"x {other.x:.0f}, y {other.y:.0f}" for other in cloud.others)
         warnings.append(
             f"There are several clouds. The one with the most atoms was measured, at "
             f"x {cloud.ellipse.x:.0f}, y {cloud.ellipse.y:.0f}, and not what lies at {places}. "

@@ -46,7 +46,7 @@ class Cloud:
 
     `ellipse` is in the caller's pixels. `peak` and `offset` are on the plane's own scale, and
     `misfit` is the root mean square residual as a share of the peak. `stale_rows` came from
-    another frame, and were bridged. `others` are the places of any other clouds.
+    another frame, and were bridged. `others` are the rims of any other clouds.
     """
 
     plane: Plane
@@ -58,7 +58,7 @@ class Cloud:
     stale_rows: int
     image_shape: tuple[int, int]
     survey: Survey = field(repr=False)
-    others: tuple[tuple[float, float], ...] = ()
+    others: tuple[Ellipse, ...] = ()
     # The search for the axis often makes the very crop that is then measured.
     crops: dict[float, "Crop"] = field(default_factory=dict, repr=False)
 
@@ -191,7 +191,7 @@ def _fit(picture: Picture, guess: Guess, box: _Box, others: list[Ellipse]) -> Cl
         stale_rows,
         picture.shot.shape,
         guess.survey,
-        tuple((other.x, other.y) for other in others),
+        tuple(others),
     )
 
 

@@ -12,6 +12,7 @@ from gaborscope.features.solitons.geometry import COLUMNS
 from gaborscope.features.solitons.halves import Halves, filter_halves
 from gaborscope.features.solitons.hat import Hats, Profiles
 from gaborscope.features.solitons.orientation import Axis
+from gaborscope.features.solitons.position_error import position_error
 from gaborscope.features.solitons.quads import Response, Search, quad_transform
 from gaborscope.features.solitons.quality import quality
 from gaborscope.features.solitons.stripes import dip_kernel
@@ -33,6 +34,7 @@ class Excitation:
     profiles: Profiles
     fits: dict[int, Hats]
     search: Search
+    noise: float
 
     @property
     def hats(self) -> Hats:
@@ -66,14 +68,17 @@ class Excitation:
         column, row = crop.view.pixel(*self.candidates.point(self.index))
         row = row if core else self.response.y
         patch = _around(row, _PATCH_ROWS), _around(column, _PATCH_COLUMNS)
-        depth = -float(crop.residual[patch].sum()) / max(float(crop.density[patch].sum()), 1.0)
+        dip, width = crop.residual[patch], self.candidates.width(self.index)
+        lacking = -float(dip.sum())
+        depth = lacking / max(float(crop.density[patch].sum()), 1.0)
         x, y = crop.view.point(column, row)
         return {
             "confidence": float(self.candidates.confidences[self.index]),
             "x": x,
             "y": y,
             "position": (column - crop.ellipse.x) * crop.view.column_step,
-            "width": self.candidates.width(self.index),
+            "position_error": position_error(crop, self.noise, width, lacking / max(dip.size, 1)),
+            "width": width,
             "depth": min(max(depth, 0.0), 1.0),
             "quality": quality(self.hats.whole),
         }
@@ -102,7 +107,7 @@ class Excitation:
 
 
 def describe(
-    candidates: Candidates, crop: Crop, axis: Axis, search: Search
+    candidates: Candidates, crop: Crop, axis: Axis, search: Search, noise: float
 ) -> tuple[Excitation, ...]:
     """Return an excitation for each candidate that is taken."""
     if not candidates.taken:
@@ -114,7 +119,7 @@ def describe(
         for index, column in zip(candidates.taken, columns, strict=True)
     }
     return tuple(
-        Excitation(candidates, index, crop, axis, profiles, fits, search) for index in fits
+        Excitation(candidates, index, crop, axis, profiles, fits, search, noise) for index in fits
     )
 
 

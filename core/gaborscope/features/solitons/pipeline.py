@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from gaborscope.features.candidates import Candidates, Judge
+from gaborscope.features.reading import CloudFigures
+from gaborscope.features.solitons.atoms import figures_of
 from gaborscope.features.solitons.checks import check_whole, warnings_about
 from gaborscope.features.solitons.cloud import find_cloud
 from gaborscope.features.solitons.crop import Crop, crop_cloud, in_proportion
@@ -10,6 +12,7 @@ from gaborscope.features.solitons.dips import find_dips
 from gaborscope.features.solitons.excitation import Excitation, describe
 from gaborscope.features.solitons.exposure import expose
 from gaborscope.features.solitons.orientation import Axis, find_axis
+from gaborscope.features.solitons.position_error import noise_of
 from gaborscope.features.solitons.quads import Search
 from gaborscope.features.solitons.square_pixels import in_callers_pixels, in_square_pixels
 from gaborscope.images.shot import Shot
@@ -21,6 +24,7 @@ class Measurement(NamedTuple):
     candidates: Candidates
     excitations: tuple[Excitation, ...]
     warnings: tuple[str, ...]
+    cloud: CloudFigures
 
 
 def measure(shot: Shot, judge: Judge, search: Search) -> Measurement:
@@ -35,6 +39,7 @@ def measure(shot: Shot, judge: Judge, search: Search) -> Measurement:
     places, rows = find_dips(upright)
     crop, upright = (in_callers_pixels(one, shot.pixel_aspect) for one in (crop, upright))
     candidates = Candidates(places, upright.view, rows, judge(rows))
-    excitations = describe(candidates, crop, axis, search)
+    excitations = describe(candidates, crop, axis, search, noise_of(upright))
     warnings = warnings_about(picture, cloud, crop)
-    return Measurement(crop, upright, candidates, excitations, warnings)
+    figures = figures_of(picture, cloud, upright.ellipse, upright.view)
+    return Measurement(crop, upright, candidates, excitations, warnings, figures)

@@ -65,6 +65,7 @@ class SolitonRecipe(BaseRecipe):
             image=found.upright.image,
             angle=found.upright.angle,
             warnings=found.warnings,
+            cloud=found.cloud,
         )
 
     def described(self, excitation: Excitation, label: str) -> dict[str, Any]:

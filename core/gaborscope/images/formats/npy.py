@@ -8,11 +8,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.lib import format as npy_format
 
-from gaborscope.arrays import Array
+from gaborscope.arrays import Array, ProcessedImage
 from gaborscope.errors import UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 
 LONGEST_HEADER = 4096
+# It follows the values, where NumPy and other readers do not look.
+_PROCESSED = b"processed by gaborscope"
 
 
 class Header(NamedTuple):
@@ -42,7 +44,17 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
             "Save a plain array of real numbers, or named frames with numpy.savez."
         )
     budget.spend(math.prod(header.shape))
-    return header.view(data)
+    values = header.view(data)
+    return (
+        values.view(ProcessedImage) if data.startswith(_PROCESSED, header.file_length) else values
+    )
+
+
+def processed_file(image: Array) -> bytes:
+    """Return an .npy file that is read back as a `ProcessedImage`."""
+    file = io.BytesIO()
+    np.save(file, image)
+    return file.getvalue() + _PROCESSED
 
 
 def read_header(data: bytes) -> Header:

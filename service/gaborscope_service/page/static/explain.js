@@ -5,6 +5,8 @@ import { showExplanation } from "./fragments.js";
 import { call, getJson, withQuery } from "./service.js";
 
 const FRAMES = ["atoms", "light", "dark"];
+// A sample is upright, and came from no camera of this lab.
+const AS_A_CROP = { apparatus: "none", angle: "0" };
 
 let model;
 /** The shot on show: its `name`, its `files` by the name of their part, and `isSample`. */
@@ -89,7 +91,7 @@ function explain() {
 }
 
 function pathOf(route, query = {}) {
-  const options = shot.isSample ? {} : Object.fromEntries(new FormData(byId("options")));
+  const options = shot.isSample ? AS_A_CROP : Object.fromEntries(new FormData(byId("options")));
   return withQuery(route, { model: model.reference, shot: shot.name, ...options, ...query });
 }
 

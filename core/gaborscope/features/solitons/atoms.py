@@ -1,0 +1,120 @@
+"""The reply's figures of a cloud, and how many atoms it holds.
+
+The optical depth is summed over the condensate. Beyond it a constant background and a Gaussian
+halo are fitted, because a sum out to where the halo ends would be mostly noise and background.
+"""
+
+import math
+
+import numpy as np
+
+from gaborscope.arrays import Array, Floats
+from gaborscope.features.geometry import Ellipse, View
+from gaborscope.features.reading import CloudFigures
+from gaborscope.features.solitons.cloud import Cloud
+from gaborscope.features.solitons.exposure import DEEPEST_IMAGE, Picture
+from gaborscope.features.solitons.neighbours import within
+from gaborscope.jit import compiled
+
+# In radii. The condensate lies within this, with its blur and the error of its fit.
+_RIM = 1.2
+# Rings of this width in radii, out to where the widest halo has ended. The last takes the rest.
+_RING, _RINGS = 0.1, 64
+# The halos that are tried, as the squared radius at which each has fallen to 1/e.
+_HALOS = 0.5 * 1.12 ** np.arange(24)
+# A halo counts if the image shows it falling this many times by e, and it explains this share of
+# the rings' scatter. Otherwise it cannot be told from the background.
+_LEAST_FALLS, _LEAST_EXPLAINED = 2.0, 0.5
+# In its own radii: how much around another cloud is left out.
+_AROUND_OTHERS = 2.0
+
+
+def figures_of(picture: Picture, cloud: Cloud, upright: Ellipse, view: View) -> CloudFigures:
+    """`upright` is the cloud's rim in the pixels of `view`, whose x axis is the shot's angle."""
+    peak = cloud.peak * cloud.survey.height
+    is_depth = peak < DEEPEST_IMAGE and not picture.shot.colour
+    each = picture.shot.apparatus.atoms_per_depth if is_depth else 0.0
+    return CloudFigures(
+        x=cloud.ellipse.x,
+        y=cloud.ellipse.y,
+        radius_x=upright.radius(0) * view.column_step,
+        radius_y=upright.radius(90) * view.row_step,
+        peak=peak if math.isfinite(peak) else 0.0,
+        atoms=each and each * _summed_depth(picture, cloud),
+    )
+
+
+def _summed_depth(picture: Picture, cloud: Cloud) -> float:
+    survey, grid = cloud.survey, View.upright(*picture.shot.origin, picture.step)
+    samples = survey.samples
+    for other in cloud.others:
+        y, x = np.ogrid[: len(samples), : samples.shape[1]]
+        samples = np.where(within(other.seen_from(grid), x, y, _AROUND_OTHERS), np.nan, samples)
+    background, halo = _surroundings(samples, tuple(cloud.ellipse.seen_from(grid)))
+    total, count = _sum_within(cloud.plane, tuple(cloud.ellipse.seen_from(cloud.view)))
+    inner = total * survey.height + count * (survey.base - background)
+    summed = inner * cloud.view.column_step**2 + halo * math.pi * math.prod(cloud.radii)
+    return summed if 0 < summed < math.inf else 0.0
+
+
+@compiled
+def _sum_within(plane: Array, ellipse: tuple[float, ...]) -> tuple[float, float]:
+    """Return the sum within the rim, and its pixels. A missing one counts as its row's mean."""
+    x, y, xx, xy, yy = ellipse
+    total = count = 0.0
+    for row in range(len(plane)):
+        dy = row - y
+        middle = x - xy * dy / xx
+        half = math.sqrt(max((xy * dy) ** 2 - xx * (yy * dy * dy - _RIM**2), 0.0)) / xx
+        values = plane[row, max(math.ceil(middle - half), 0) : max(math.ceil(middle + half), 0)]
+        part = known = np.float32(0)
+        for column in range(len(values)):
+            value = values[column]
+            part += value if value == value else np.float32(0)
+            known += np.float32(value == value)
+        if known:
+            total, count = total + part * len(values) / known, count + len(values)
+    return total, count
+
+
+@compiled
+def _surroundings(samples: Floats, ellipse: tuple[float, ...]) -> tuple[float, float]:
+    """Return the background, and the halo's sum beyond the rim over the area of the cloud."""
+    counts, squares, sums = _rings(samples, ellipse)
+    total, seen = counts.sum(), np.flatnonzero(counts)
+    if not total:
+        return 0.0, 0.0
+    counts, mean = counts[seen], sums.sum() / total
+    squares, excess = squares[seen] / counts, sums[seen] / counts - mean
+    best, background, halo = _LEAST_EXPLAINED * (counts * excess**2).sum(), mean, 0.0
+    for size in _HALOS:
+        if squares[-1] - _RIM**2 < _LEAST_FALLS * size:
+            break
+        first = second = shared = 0.0
+        for ring in range(len(counts)):
+            shape = math.exp(-squares[ring] / size)
+            weighed = counts[ring] * shape
+            first, second = first + weighed, second + weighed * shape
+            shared += weighed * excess[ring]
+        height = shared / (second - first * first / total)
+        if height > 0 and height * shared > best:
+            best, background = height * shared, mean - height * first / total
+            halo = height * size * math.exp(-(_RIM**2) / size)
+    return background, halo
+
+
+@compiled
+def _rings(samples: Floats, ellipse: tuple[float, ...]) -> tuple[Floats, Floats, Floats]:
+    """Return each ring's count of samples, and the sums of their squared radii and their values."""
+    x, y, xx, xy, yy = ellipse
+    counts, squares, sums = np.zeros(_RINGS), np.zeros(_RINGS), np.zeros(_RINGS)
+    for row in range(len(samples)):
+        for column in range(samples.shape[1]):
+            dx, dy, value = column - x, row - y, samples[row, column]
+            square = xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy
+            if square >= _RIM**2 and abs(value) < DEEPEST_IMAGE:
+                ring = min(int((math.sqrt(square) - _RIM) / _RING), _RINGS - 1)
+                counts[ring] += 1
+                squares[ring] += square
+                sums[ring] += value
+    return counts, squares, sums
