@@ -9,6 +9,7 @@ import typer
 
 from gaborscope.errors import GaborscopeError
 from gaborscope_cli import (
+    apparatus,
     backup,
     cluster,
     evaluate,
@@ -50,6 +51,7 @@ def _options(version: Annotated[bool, _VERSION] = False) -> None:
 app.command()(serve.serve)
 app.command()(predict.predict)
 app.command()(explain.explain)
+app.command()(apparatus.apparatus)
 app.command()(simulate.simulate)
 app.command()(tabularize.tabularize)
 app.command()(train.train)

@@ -2,14 +2,21 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 from gaborscope.errors import InvalidInputError
+from gaborscope_cli.apparatus_options import apparatus_chosen
 from gaborscope_cli.data_options import Jobs
 from gaborscope_cli.options import Seed
 
+if TYPE_CHECKING:
+    from gaborscope_training.simulation.own_trap import OwnTrap
+
+# The default for one trap, which needs fewer shots than many do.
+_OWN_TRAP_SHOTS = 1200
+_APPARATUS_HELP = "Simulate its trap. By default that of the one named default, if it has a [trap]."
 _EXAMPLE = "longitudinal=2229,partial=796,vortex=66"
 _PHYSICS_HELP = "Solve the Gross-Pitaevskii equation in many traps, and label by the phase."
 
@@ -22,6 +29,7 @@ def simulate(
         Option(help=f"Class sizes, or their proportions with --count, such as {_EXAMPLE}."),
     ] = None,
     physics: Annotated[bool, Option("--physics", help=_PHYSICS_HELP)] = False,
+    apparatus: Annotated[str | None, Option(metavar="NAME_OR_FILE", help=_APPARATUS_HELP)] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
@@ -29,24 +37,42 @@ def simulate(
     is_npz = out.suffix.lower() == ".npz" and not out.is_dir()
     if physics and classes:
         raise InvalidInputError("--physics draws its own excitations. Give --count alone.")
+    if apparatus and not physics:
+        raise InvalidInputError("A formula's dips know no trap. Give --physics with --apparatus.")
+    own = _own_trap(apparatus) if physics else None
+    count = count or (_OWN_TRAP_SHOTS if own else None)
     shares = _class_sizes(classes) if classes is not None else None
     if not (count := count or round(sum(shares.values()) if shares else 0)):
         raise InvalidInputError("Say how many shots with --count.")
     if physics:
-        _write_physics(out, is_npz, count, seed, jobs)
+        _write_physics(out, is_npz, count, seed, jobs, own)
     else:
         _write_dips(out, is_npz, count, seed, shares)
     print(f"Wrote {count:,} simulated shots to {out}.")
 
 
-def _write_physics(out: Path, is_npz: bool, count: int, seed: int, jobs: int | None) -> None:
+def _own_trap(choice: str | None) -> "OwnTrap | None":
+    from gaborscope_training.simulation.own_trap import OwnTrap
+
+    apparatus = apparatus_chosen(choice)
+    if not (apparatus.trap or (choice and apparatus.name)):
+        return None
+    own = OwnTrap.of(apparatus)
+    echo(f"Simulating the trap of {apparatus.name}.toml.", err=True)
+    return own
+
+
+def _write_physics(
+    out: Path, is_npz: bool, count: int, seed: int, jobs: int | None, own: "OwnTrap | None"
+) -> None:
     from gaborscope_training.progress import tracked
     from gaborscope_training.simulation import physics, saving
     from gaborscope_training.workers import workers
 
     save = saving.save_photographs_npz if is_npz else saving.save_photographs_folders
+    shots_of = own.shots if own else physics.shots_of_any_trap
     with workers(jobs):
-        save(out, tracked(physics.photographs(count, seed), "Simulating", count))
+        save(out, tracked(physics.photographs(count, seed, shots_of), "Simulating", count))
 
 
 def _write_dips(

@@ -63,6 +63,17 @@ class ApparatusFolder:
             return found
         raise NotFoundError(f"There is no apparatus file {os.fspath(choice)}.")
 
+    def add(self, name: str, text: str) -> Path:
+        path = self.folder / f"{name}.toml"
+        if name == NONE or not _NAME.fullmatch(name) or path.exists():
+            raise InvalidInputError(
+                f"Cannot save it as {name[:80]!r}. Choose a name of letters and digits that no "
+                "apparatus has yet."
+            )
+        self.folder.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+        return path
+
 
 def _read(path: str, name: str) -> Apparatus | None:
     try:

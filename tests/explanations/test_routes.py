@@ -90,7 +90,7 @@ def test_a_shot_whose_version_was_deleted_is_shown_as_it_was_logged(client):
 def test_the_global_explanation_is_enough_to_score_a_shot(client):
     overview = client.get("/models/solitons").json()
     reply = client.post("/explain", content=PARTIAL).json()
-    assert overview["card"] == load_model().card.model_dump()
+    assert overview["card"] == load_model().card.model_dump(mode="json")
 
     def bin_of(feature, edges):
         return np.searchsorted(edges[1:-1], reply["features"][feature], "right")

@@ -7,6 +7,7 @@ from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Floats, Plane
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.candidates import NO_CANDIDATES, Candidates
+from gaborscope.features.geometry import Ellipse
 from gaborscope.features.status import Status
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ NO_CLOUD = CloudFigures()
 class Reading:
     """`rows` holds the recipe's features: one row an excitation, or one for a whole image.
 
+    `rims` outline the clouds in the caller's pixels, that which was measured first.
     `image` is what the features were measured on, and can be read again as a shot: the upright
     cloud in its true proportions, or the bank's working image. A shot that failed has none.
     `crop` is the same cloud as NIST frames it.
@@ -48,6 +50,7 @@ class Reading:
     angle: float = 0.0
     warnings: tuple[str, ...] = ()
     cloud: CloudFigures = NO_CLOUD
+    rims: tuple[Ellipse, ...] = ()
     apparatus: Apparatus = NO_APPARATUS
 
     @classmethod

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaborscope.arrays import Plane
+from gaborscope.arrays import Floats, Plane
+from gaborscope.features.geometry import Ellipse
 from gaborscope.features.solitons.excitation import Excitation
 from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.features.solitons.hat import Hats, Profiles
@@ -84,9 +85,7 @@ def filter_plot(excitation: Excitation) -> Plot:
         wave = np.cos(wavenumber * x) - np.exp(-((wavenumber * sigma_x) ** 2) / 2)
         kernel = -wave * np.exp(-((x / sigma_x) ** 2 + (y / sigma_y) ** 2) / 2)
         axes.imshow(kernel, "berlin", vmin=-1, vmax=1, origin="lower", interpolation="none")
-        angles = range(0, 361, 5)
-        points = np.array([rim.radius(a) for a in angles]) * np.exp(1j * np.radians(angles))
-        axes.plot(rim.x + points.real, rim.y + points.imag, color=GREY, lw=0.8, ls=":")
+        axes.plot(*_outline(rim), color=GREY, lw=0.8, ls=":")
         size = f"σx {sigma_x:.1f} px, σy {sigma_y:.1f} px, k {wavenumber:.2f} rad/px"
         axes.text(COLUMNS / 2, 4, size, color="white", ha="center", size=8.5, bbox=_TAG)
         _frame(axes)
@@ -115,6 +114,27 @@ def profile_plot(profiles: Profiles, hats: Hats | None) -> Plot:
         axes.set_ylabel("density less the smooth cloud")
 
     return Plot("The profiles, with their fits" if hats else "The profiles", draw, left=0.4)
+
+
+def rims_plot(rims: Sequence[Ellipse], shape: tuple[int, int]) -> Plot:
+    """Where each of several clouds lies in the upload. The first was measured."""
+
+    def draw(axes: "Axes") -> None:
+        axes.update_datalim([(0, 0), shape[::-1]])
+        for index, rim in enumerate(rims):
+            axes.fill(*_outline(rim), color=GREY if index else BLUE, alpha=0.35, lw=0)
+            name = "left out" if index else "measured"
+            axes.text(rim.x, rim.y, name, color=INK, ha="center", va="center", size=8.5)
+        axes.margins(0)
+        axes.set(aspect="equal", xlabel="column of the upload (px)", ylabel="row (px)")
+
+    return Plot("Which cloud was measured", draw)
+
+
+def _outline(rim: Ellipse) -> tuple[Floats, Floats]:
+    angles = range(0, 361, 5)
+    points = np.array([rim.radius(a) for a in angles]) * np.exp(1j * np.radians(angles))
+    return rim.x + points.real, rim.y + points.imag
 
 
 def _frame(axes: "Axes") -> None:

@@ -26,6 +26,7 @@ from gaborscope.plots.clouds import (
     filter_plot,
     profile_plot,
     quadrants_plot,
+    rims_plot,
 )
 from gaborscope.plots.images import evidence_plot, frame_plot, image_plot
 from gaborscope.plots.terms import contributions_plot
@@ -127,7 +128,8 @@ def plots_of(model: Model, subject: Subject) -> list[Plot]:
     bars = [contributions_plot(label, answer.explanations[label])] if label else []
     if chosen := subject.chosen:
         bars.append(contributions_plot(f"taking {chosen.title}", chosen.weighed))
-    return _PANELS[model.recipe.drawn_as](model.recipe, subject, reading.image, bars)
+    panels = _PANELS[model.recipe.drawn_as](model.recipe, subject, reading.image, bars)
+    return [*panels, rims_plot(reading.rims, reading.shape)] if reading.rims[1:] else panels
 
 
 def _evidence_panels(

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.errors import InvalidInputError
 from gaborscope_training.simulation.condensate import SPACING, Condensate, windings
 from gaborscope_training.simulation.trap import Trap
 from gaborscope_training.simulation.truth import Truth, spaced_positions
@@ -22,7 +23,7 @@ _BEYOND = 2.2
 # In dip widths: when they are imprinted, and after the flight. Closer dips merge into one.
 _APART, _STILL_APART = 3.2, 2.4
 # The σ of the hat that suits a released dip, in dip widths.
-_SIGMA = 0.7
+SIGMA = 0.7
 # In the simulator's unit of time. Held much longer, a soliton snakes into vortices.
 _COOLING, _HOLDS = 2.5, (1.0, 8.0)
 # The sound's largest amplitude. In flight it moves 5% of the density, and at most about 18%.
@@ -74,10 +75,15 @@ def _reach(trap: Trap) -> float:
     return min(_FURTHEST_ALONG * length, _DENSE * length - _BEYOND * trap.dip_width)
 
 
-def release(condensate: Condensate, kinds: Sequence[str], random: np.random.Generator) -> Released:
-    """Return a cloud that holds one `soliton` or `vortex` for each of `kinds`, by its phase."""
+def release(
+    condensate: Condensate, kinds: Sequence[str], random: np.random.Generator, tries: int = 1000
+) -> Released:
+    """Return a cloud that holds one `soliton` or `vortex` for each of `kinds`, by its phase.
+
+    Excitations that merge or decay are drawn again. After so many `tries`, one is left out.
+    """
     trap = condensate.trap
-    while True:
+    for _ in range(tries):
         hold = random.uniform(*_HOLDS)
         # Sound runs along a cigar at 1/√2, and stops once the cloud starts to expand.
         drift = (hold + min(1 / trap.frequencies[1], trap.flight)) / math.sqrt(2)
@@ -91,6 +97,10 @@ def release(condensate: Condensate, kinds: Sequence[str], random: np.random.Gene
         gaps = np.diff([truth.x for truth in truths]) * trap.radii[0] / trap.dip_width
         if (gaps > _STILL_APART).all():
             break
+    else:
+        if not kinds:
+            raise InvalidInputError("The simulated cloud is unstable. Check the trap's values.")
+        return release(condensate, kinds[1:], random, tries)
     density = _column_density(wave) / _column_density(condensate.ground).max()
     length, width, _ = trap.radii.tolist()
     aspect = float(trap.released_radii[1] / trap.released_radii[0])
@@ -182,7 +192,7 @@ def _truth(condensate: Condensate, wave: Array, imprint: _Imprint, drift: float)
     left = ndimage.gaussian_filter1d(flown / (smooth + 1e-6), 0.2 * trap.dip_width / SPACING)
     near = np.abs(x - imprint.x - imprint.speed * drift) < _STILL_APART / 2 * trap.dip_width
     place = float(x[np.where(near, left, np.inf).argmin()])
-    sigma = _SIGMA * trap.dip_width / length
+    sigma = SIGMA * trap.dip_width / length
     if not imprint.sign:
         return Truth("soliton", "", place / length, 0.0, sigma)
     cores = [(x, y) for x, y, sign in _vortices(condensate, wave) if sign == imprint.sign]

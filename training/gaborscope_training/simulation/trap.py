@@ -19,7 +19,7 @@ from gaborscope.species import SPECIES
 _BOHR = constants.physical_constants["Bohr radius"][0]
 SIMPLE_SPECIES = [name for name, one in SPECIES.items() if one.scattering_length]
 # Radii in the simulator's unit. A thinner cloud holds no vortex, and a larger one takes seconds.
-_ANY_WIDTH, _ANY_LENGTH = (9.0, 30.0), (60.0, 420.0)
+ANY_WIDTH, _ANY_LENGTH = (9.0, 30.0), (60.0, 420.0)
 # The length after the flight over the width of a dip then. A shorter cloud has no room for one.
 _LEAST_ROOM = 5.0
 
@@ -52,9 +52,7 @@ class Trap:
                 1e3 * min(between(1.5, 90), between(8, 90)) / (math.tau * across),
             )
             length, width, _ = trap.radii
-            fits = (
-                _ANY_WIDTH[0] < width < _ANY_WIDTH[1] and _ANY_LENGTH[0] < length < _ANY_LENGTH[1]
-            )
+            fits = ANY_WIDTH[0] < width < ANY_WIDTH[1] and _ANY_LENGTH[0] < length < _ANY_LENGTH[1]
             if fits and length > _LEAST_ROOM * trap.dip_width:
                 return trap
 

@@ -22,9 +22,9 @@ _RIM = 1.2
 _RING, _RINGS = 0.1, 64
 # The halos that are tried, as the squared radius at which each has fallen to 1/e.
 _HALOS = 0.5 * 1.12 ** np.arange(24)
-# A halo counts if the image shows it falling this many times by e, and it explains this share of
-# the rings' scatter. Otherwise it cannot be told from the background.
-_LEAST_FALLS, _LEAST_EXPLAINED = 2.0, 0.5
+# A halo counts if the image shows it falling this many times by e, and it explains as much scatter
+# as this many rings have. Otherwise it cannot be told from the background.
+_LEAST_FALLS, _LEAST_EXPLAINED = 2.0, 4.0
 # In its own radii: how much around another cloud is left out.
 _AROUND_OTHERS = 2.0
 
@@ -86,7 +86,7 @@ def _surroundings(samples: Floats, ellipse: tuple[float, ...]) -> tuple[float, f
         return 0.0, 0.0
     counts, mean = counts[seen], sums.sum() / total
     squares, excess = squares[seen] / counts, sums[seen] / counts - mean
-    best, background, halo = _LEAST_EXPLAINED * (counts * excess**2).sum(), mean, 0.0
+    best, background, halo = _LEAST_EXPLAINED * (counts * excess**2).mean(), mean, 0.0
     for size in _HALOS:
         if squares[-1] - _RIM**2 < _LEAST_FALLS * size:
             break

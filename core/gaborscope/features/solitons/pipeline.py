@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gaborscope.features.candidates import Candidates, Judge
+from gaborscope.features.geometry import Ellipse
 from gaborscope.features.reading import CloudFigures
 from gaborscope.features.solitons.atoms import figures_of
 from gaborscope.features.solitons.checks import check_whole, warnings_about
@@ -25,6 +26,7 @@ class Measurement(NamedTuple):
     excitations: tuple[Excitation, ...]
     warnings: tuple[str, ...]
     cloud: CloudFigures
+    rims: tuple[Ellipse, ...]
 
 
 def measure(shot: Shot, judge: Judge, search: Search) -> Measurement:
@@ -42,4 +44,5 @@ def measure(shot: Shot, judge: Judge, search: Search) -> Measurement:
     excitations = describe(candidates, crop, axis, search, noise_of(upright))
     warnings = warnings_about(picture, cloud, crop)
     figures = figures_of(picture, cloud, upright.ellipse, upright.view)
-    return Measurement(crop, upright, candidates, excitations, warnings, figures)
+    rims = cloud.ellipse, *cloud.others
+    return Measurement(crop, upright, candidates, excitations, warnings, figures, rims)

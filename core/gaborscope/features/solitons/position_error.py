@@ -12,8 +12,8 @@ from gaborscope.jit import compiled
 # The noise is read from cells of this many pixels a side, so that a little smoothing does not hide
 # it, and within this many radii of the centre.
 _CELL, _MIDDLE = 4, 0.7
-# The factors of the dip's and the centre's errors. `benchmarks/apparatus.py` checks them.
-_OF_DIP, _OF_CENTRE = 1.0, 1.0
+# The factors of the dip's and the centre's errors, fitted on simulated shots.
+_OF_DIP, _OF_CENTRE = 0.6, 0.6
 
 
 def noise_of(upright: Crop) -> float:

@@ -66,6 +66,7 @@ class SolitonRecipe(BaseRecipe):
             angle=found.upright.angle,
             warnings=found.warnings,
             cloud=found.cloud,
+            rims=found.rims,
         )
 
     def described(self, excitation: Excitation, label: str) -> dict[str, Any]:

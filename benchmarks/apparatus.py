@@ -1,0 +1,149 @@
+"""What an apparatus gives, on simulated shots.
+
+    python benchmarks/apparatus.py [atoms] [errors] [speed] [trap] [--count 1200] [--jobs 2]
+
+atoms:  the atom number of camera frames against the sum of the noiseless optical depth.
+errors: the scatter of `position` over pictures of one cloud, against `position_error`.
+speed:  /predict with and without an apparatus, and a large frame with and without a region.
+trap:   `simulate` and `train` for a trap outside the bundled ranges, scored on fresh shots.
+"""
+
+import argparse
+import io
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from http.client import HTTPConnection
+from pathlib import Path
+
+import numpy as np
+from live_server import serving
+
+from gaborscope import load_model
+from gaborscope.samples import SAMPLES
+from gaborscope.species import SPECIES
+from gaborscope_training.simulation import camera
+from gaborscope_training.simulation.camera import Framing
+from gaborscope_training.simulation.lab import NONE, Lab
+from gaborscope_training.simulation.scene import Scene
+
+UNITS = 'angle = 0\npixel_um = 0.93\nspecies = "Rb87"\n'
+# The bundled traps have 50 to 400 Hz across, and are at most 25 times as long as wide.
+FAR_TRAP = """angle = 20
+pixel_um = 2.0
+species = "Na23"
+[trap]
+frequencies_hz = [20, 700, 700]
+atoms = 2e6
+flight_ms = 4
+"""
+
+
+def atoms(options):
+    model, each = load_model(), 0.93**2 / SPECIES["Rb87"].cross_section_um2
+    print("halo  magnification  mean error  worst")
+    for halo, size in itertools.product((0, 0.05, 0.25), (0.4, 1)):
+        errors = []
+        for seed in range(options.repeats // 2):
+            lab = Lab(halo=(halo, halo), peak=(2, 2))
+            framing = Framing((488, 648), 300, 240, 43, size)
+            frames = camera.frames(Scene.draw(["longitudinal"], seed, lab), framing)
+            # The same seed gives the same cloud, halo and lumps.
+            clean = Scene.draw(["longitudinal"], seed, replace(lab, fringes=NONE, noise=NONE))
+            true = each * camera.image(clean, framing).sum()
+            found = model.predict(frames, 43, pixel_um=0.93, species="Rb87").cloud.atoms
+            errors.append(found / true - 1)
+        print(f"{halo:4}  {size:13}  {np.mean(errors):+10.1%}  {max(errors, key=abs):+.1%}")
+
+
+def errors(options):
+    model, ratios = load_model(), []
+    print("noise  depth  magnification  angle  scatter  position_error  ratio")
+    views = (0.5, 0), (1, 0), (1, 43), (2, 20)
+    for seed, (noise, depth, (size, angle)) in enumerate(
+        itertools.product((0.02, 0.06, 0.15), (0.3, 0.7), views)
+    ):
+        lab = Lab(noise=(noise, noise), peak=(2, 2), lumps=NONE, fringes=NONE, halo=NONE)
+        scene = Scene.draw(["longitudinal"], seed, replace(lab, blur=(0.7, 0.7)))
+        scene = replace(scene, dips=(replace(scene.dips[0], depth=depth),))
+        side = round(200 * size)
+        framing = Framing((side, side), side / 2, side / 2, angle, size)
+        answers = [
+            model.predict(camera.image(scene, framing), angle) for _ in range(options.repeats)
+        ]
+        found = [answer.excitations[0] for answer in answers if answer.count == 1]
+        if len(found) > options.repeats / 2:
+            scatter = np.std([one.position for one in found], ddof=1)
+            stated = np.mean([one.position_error for one in found])
+            ratios.append(scatter / stated)
+            case = f"{noise:5}  {depth:5}  {size:13}  {angle:5}"
+            print(f"{case}  {scatter:7.3f}  {stated:14.3f}  {ratios[-1]:5.2f}")
+    print(f"Ratio from {min(ratios):.2f} to {max(ratios):.2f}, median {np.median(ratios):.2f}.")
+
+
+def speed(options):
+    describe("units", UNITS)
+    describe("region", UNITS + "region = [400, 300, 760, 660]\n")
+    large = io.BytesIO()
+    np.save(large, Scene.draw(["longitudinal"], 1).frames((1024, 1280), 0))
+    crop = (SAMPLES / "longitudinal.npy").read_bytes()
+    with serving() as server:
+        connection = HTTPConnection("127.0.0.1", server.port)
+        for name, body, queries in (
+            ("crop", crop, ("apparatus=none&angle=0", "apparatus=units")),
+            ("1024 x 1280 frames", large.getvalue(), ("apparatus=units", "apparatus=region")),
+        ):
+            times = {query: [] for query in queries}
+            for query in queries * (10 * options.repeats):
+                start = time.perf_counter()
+                connection.request("POST", f"/predict?{query}", body)
+                assert json.load(connection.getresponse())["status"] == "ok"
+                times[query].append(1e3 * (time.perf_counter() - start))
+            print(
+                name, *(f"{query}: {np.median(ms):.3f} ms" for query, ms in times.items()), sep="; "
+            )
+
+
+def trap(options):
+    def run(*words):
+        command = [sys.executable, "-m", "gaborscope_cli", *map(str, words), "--jobs", options.jobs]
+        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    home, simulate = describe("far", FAR_TRAP), ("simulate", "--physics", "--apparatus", "far")
+    start = time.perf_counter()
+    run(*simulate, home / "own.npz", "--count", options.count)
+    run("train", home / "own.npz", "--name", "far")
+    print(f"simulate and train: {time.perf_counter() - start:.0f} s for {options.count} shots")
+    run(*simulate, home / "fresh.npz", "--count", options.count // 2, "--seed", 1)
+    for model in "far", "physics":
+        print(model, run("evaluate", home / "fresh.npz", "--model", model), sep="\n")
+
+
+def describe(name, text):
+    home = Path(os.environ["GABORSCOPE_HOME"])
+    (home / "apparatus").mkdir(exist_ok=True)
+    (home / "apparatus" / f"{name}.toml").write_text(text)
+    return home
+
+
+def main():
+    parts = {part.__name__: part for part in (atoms, errors, speed, trap)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=[*parts])
+    parser.add_argument("--repeats", type=int, default=60)
+    parser.add_argument("--count", type=int, default=1200)
+    parser.add_argument("--jobs", default="2")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["GABORSCOPE_HOME"] = home
+        for name in options.parts:
+            parts[name](options)
+
+
+if __name__ == "__main__":
+    main()
