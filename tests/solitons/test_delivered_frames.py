@@ -68,6 +68,34 @@ def test_a_finished_image_in_grey_levels_is_no_raw_frame(predict, frames):
     assert_soliton(predict((100 * depth).round().clip(0, 255).astype(np.uint8)))
 
 
+@pytest.mark.parametrize(("counts", "offset"), [(60, 0), (250, 200)])
+def test_a_dim_beam_is_known_even_if_its_background_is_cut_off(predict, counts, offset):
+    raw = photographed(cloud(radii=(24, 18), dip=0), counts, waist=0.3).astype(int) - offset
+    for image in *raw[:2], raw[0] - raw[2], np.vstack(raw):
+        assert "noise is that of light" in predict(image.clip(0)).message
+
+
+@pytest.mark.parametrize("peak", [2.5, 3.0])
+def test_a_dense_thermal_cloud_in_large_units_is_no_beam(predict, peak):
+    thermal = peak * np.exp(-(((X - 150) / 45) ** 2) - ((Y - 120) / 38) ** 2)
+    depth = depth_of(photographed(thermal, waist=3))
+    for image in 7e12 * depth, (5000 * depth + 2000).astype(np.uint16):
+        assert predict(image).status == predict(depth).status == "no_excitation"
+
+
+@pytest.mark.parametrize(("count", "word"), [(2, "two"), (3, "three")])
+def test_finished_images_on_an_offset_are_not_taken_for_frames(predict, count, word):
+    depths = np.array([depth_of(photographed(cloud(x))) for x in (140, 150, 160)[:count]])
+    for images in depths, (1000 * depths + 2000).astype(np.uint16):
+        assert f"{word} finished images, not" in predict(images).message
+
+
+def test_two_frames_of_a_narrow_beam_are_not_taken_for_finished_images(predict):
+    raw = photographed(cloud(radii=(50, 40)), 20000, waist=0.35)
+    assert_soliton(predict(raw[:2] - raw[2].astype(float)))
+    assert predict(raw[[1, 0]]).status == "swapped_frames"
+
+
 def test_frames_and_stacked_read_any_arrangement_in_the_uploaded_pixels(predict, frames):
     atoms, light, dark = frames
     plain = predict(frames).excitations[0]

@@ -14,7 +14,7 @@ from gaborscope.features.solitons.exposure import CameraFrames, Picture
 from gaborscope.features.solitons.geometry import RADIUS_Y
 from gaborscope.features.solitons.neighbours import Guess, clouds_by_atoms, within
 from gaborscope.features.solitons.planes import binned, normalised
-from gaborscope.features.solitons.raw_frames import growth_of_noise, refuse_beam, refuse_light
+from gaborscope.features.solitons.raw_frames import refuse_raw_frame
 from gaborscope.features.solitons.stale_rows import (
     MOST_ROWS,
     bridge,
@@ -81,10 +81,9 @@ class _Box(NamedTuple):
 def find_cloud(picture: Picture) -> Cloud:
     """Return the fitted cloud with the most atoms, or fail the shot with what is there instead."""
     survey = take_survey(picture.overview())
-    growth = growth_of_noise(picture, survey)
-    refuse_light(growth)
     guesses = clouds_by_atoms(survey, picture.step)
     box = _cut_out(picture, guesses[0])
+    refuse_raw_frame(picture, survey, (box.rows, box.columns))
     if _lose_stale_rows(picture, guesses[0], box):
         # They may have drawn the guess to themselves.
         survey = take_survey(picture.overview())
@@ -99,7 +98,6 @@ def find_cloud(picture: Picture) -> Cloud:
             break
     else:
         fail_without_cloud(picture, survey)
-    refuse_beam(growth, cloud.ellipse, picture, survey)
     if cloud.radii[1] < _SMALLEST_RADIUS:
         if survey.rise < 2 * survey.fall:
             fail_without_cloud(picture, survey)

@@ -11,6 +11,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.features.geometry import View
+from gaborscope.features.solitons.beams import is_beam
 from gaborscope.features.solitons.counts import is_mosaic, with_true_sign
 from gaborscope.features.solitons.planes import ranked_extreme, smoothed
 from gaborscope.features.solitons.stale_rows import rows_without_counts
@@ -27,6 +28,8 @@ _OPAQUE_DEPTH = 4.2
 DEEPEST_IMAGE = 20
 # As a share of the brightest in a stack. Stray light in a dark frame stays below this.
 _FAINTEST_CLOUD = 0.1
+# The probe's power changes by less than this share between two frames.
+_FLICKER = 0.15
 # Colour maps such as viridis rise evenly in this brightness, and not in the channels' mean.
 _LUMA = np.array([0.299, 0.587, 0.114])
 
@@ -76,7 +79,9 @@ class Picture:
     def region(self, rows: slice, columns: slice, block: int) -> tuple[Floats, View]:
         """Return the density in a box, averaged over blocks of `block` x `block` pixels."""
         offsets, (x, y) = self._taps(block), self.shot.origin
-        frames = [_block_means(frame[rows, columns], block, offsets) for frame in self.shot.frames]
+        frames = [frame[rows, columns] for frame in self.shot.frames]
+        if block > 1 or self._is_mosaic:
+            frames = [_block_means(frame, block, offsets) for frame in frames]
         middle = sum(offsets) / len(offsets)
         view = View.upright(x + columns.start + middle, y + rows.start + middle, block)
         density = self._density(frames, _LIT_FOR_MEASURING)
@@ -91,7 +96,7 @@ class Picture:
 
     def every_row(self, rows: slice, columns: slice) -> Floats:
         """Return the density in a box, with no averaging. The columns may have a step."""
-        frames = [frame[rows, columns].astype(float, "C") for frame in self.shot.frames]
+        frames = [frame[rows, columns] for frame in self.shot.frames]
         return self._density(frames, _LIT_FOR_MEASURING)
 
     def check_core(self, rows: slice, columns: slice) -> None:
@@ -112,8 +117,8 @@ class Picture:
         taps = min(block, _MOST_TAPS)
         return [(2 * tap + 1) * block // (2 * taps) for tap in range(taps)]
 
-    def _density(self, frames: list[Floats], lit: float) -> Floats:
-        return frames[0]
+    def _density(self, frames: list[Array], lit: float) -> Floats:
+        return frames[0].astype(float, "C")
 
 
 class ColourPicture(Picture):
@@ -135,8 +140,8 @@ class ColourPicture(Picture):
             "A colour map can distort that, so send the values themselves if you can."
         )
 
-    def _density(self, frames: list[Floats], lit: float) -> Floats:
-        return np.tensordot(_LUMA, frames, 1)
+    def _density(self, frames: list[Array], lit: float) -> Floats:
+        return np.tensordot(_LUMA, np.array(frames, float, order="C"), 1)
 
 
 class CameraFrames(Picture):
@@ -149,24 +154,26 @@ class CameraFrames(Picture):
         self._is_mosaic = is_mosaic(frames[1], float(np.sort(dark[len(dark) // 2])[0]))
         if self._is_mosaic:
             self.sparse = [_block_means(frame, self.step, [0, 1]) for frame in frames]
-        if len(shot.frames) == 2:
+        if _are_finished_images(frames, self.sparse):
+            raise FailedShot(
+                Status.UNFAMILIAR,
+                f"These are {'two' if len(frames) == 2 else 'three'} finished images, not the "
+                "camera frames atoms, light and dark: each shows a cloud. "
+                "Send them one at a time, or to /predict/batch.",
+            )
+        if len(frames) == 2:
             self.warnings.append(
                 "There is no dark frame, so the camera's own offset counts as light "
                 "and the optical depth comes out too low. "
                 "If these are two finished images and not camera frames, send each alone."
             )
-        elif _are_finished_images(self.sparse):
-            raise FailedShot(
-                Status.UNFAMILIAR,
-                "These are three finished images, not the camera frames atoms, light and dark: "
-                "each shows a cloud. Send them one at a time, or to /predict/batch.",
-            )
         # Reading every row of a large frame takes a quarter of the request, so the grid goes first.
         if rows_without_counts(tuple(self.sparse), self.read_noise).any():
             self.lose(rows_without_counts(frames, self.read_noise))
         atoms, light, dark = _with_dark(self.sparse)
-        self.beam = _brightest(light - dark)
-        floor = max(3 * _noise(light - dark), 0.02 * _brightest(dark))
+        beam = light - dark
+        self.beam = _brightest(beam)
+        floor = max(3 * _noise(beam), 0.02 * _brightest(dark))
         _check_exposure(_brightest(atoms - dark), self.beam, floor, dark - np.fmin(atoms, light))
         self._check_camera_range(light, 0.5)
 
@@ -193,11 +200,14 @@ class CameraFrames(Picture):
                 "counts. Lower the probe's power, the exposure or the gain.",
             )
 
-    def _density(self, frames: list[Floats], lit: float) -> Floats:
+    def _density(self, frames: list[Array], lit: float) -> Floats:
         atoms, light, dark = _with_dark(frames)
-        atoms, light = atoms - dark, light - dark
+        atoms, light = (np.subtract(one, dark, dtype=float, order="C") for one in (atoms, light))
         light[light < max(lit * self.beam, min(4 * self.read_noise, 0.3 * self.beam))] = np.nan
-        depth: Floats = -np.log(np.maximum(atoms / light, math.exp(-_OPAQUE_DEPTH - 1)))
+        # In place, since getting memory for a large region takes longer than the arithmetic.
+        depth: Floats = atoms / light
+        np.maximum(depth, math.exp(-_OPAQUE_DEPTH - 1), out=depth)
+        np.negative(np.log(depth, out=depth), out=depth)
         if self.shot.apparatus.saturation_counts:
             depth += (light - atoms) / self.shot.apparatus.saturation_counts
         return depth
@@ -209,15 +219,36 @@ def expose(shot: Shot) -> Picture:
     return ColourPicture(shot) if shot.colour else CameraFrames(shot)
 
 
-def _are_finished_images(frames: list[Floats]) -> bool:
-    """Tell whether none of three frames is in a camera's counts, and none is blank like a dark."""
-    if any(_holds_counts(frame) for frame in frames):
+def _are_finished_images(frames: tuple[Array, ...], sparse: list[Floats]) -> bool:
+    """Tell whether each frame shows a cloud, where a camera's would show the beam or nothing."""
+    if np.ptp(sparse[-1]) < _FAINTEST_CLOUD * np.ptp(sparse[-2]):
         return False
-    peaks = [_brightest(frame) - _background(frame) for frame in frames]
-    return all(
-        peak > max(3 * _noise(frame), _FAINTEST_CLOUD * max(peaks))
-        for frame, peak in zip(frames, peaks, strict=True)
-    )
+    bases = [_background(samples) for samples in sparse]
+    peaks = [_brightest(samples) - base for samples, base in zip(sparse, bases, strict=True)]
+    if not all(
+        peak > max(3 * _noise(samples), _FAINTEST_CLOUD * max(peaks))
+        for samples, peak in zip(sparse, peaks, strict=True)
+    ):
+        return False
+    if len(frames) == 3 and not any(map(_holds_counts, sparse)):
+        return True
+    if len(frames) == 2 and _may_be_shadowed(*sparse, peaks[1]):
+        return False
+    return all(map(_shows_cloud, frames, sparse, bases, peaks))
+
+
+def _may_be_shadowed(atoms: Floats, light: Floats, peak: float) -> bool:
+    """Atoms only take light away. An optical depth is small and scatters around zero."""
+    is_depth = peak < DEEPEST_IMAGE and light.min() < 0
+    return not is_depth and _brightest(atoms - light) < _FLICKER * peak
+
+
+def _shows_cloud(frame: Array, samples: Floats, base: float, peak: float) -> bool:
+    """A cloud leaves the background all around it. A wide beam lights the edges unevenly."""
+    edges = np.concatenate([samples[0], samples[-1], samples[:, 0], samples[:, -1]])
+    low, high = np.sort(edges)[[len(edges) // 4, -len(edges) // 4]]
+    is_even = high - low < max(_FAINTEST_CLOUD * peak, 2 * _noise(samples))
+    return is_even and not is_beam(frame, samples, base, peak)
 
 
 def _background(frame: Floats) -> float:
