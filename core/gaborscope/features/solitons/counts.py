@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from gaborscope.arrays import Array
+from gaborscope.arrays import Array, Floats
+from gaborscope.jit import compiled
 
 # Signed noise wraps in nearly half of the background. Fewer such values are hot pixels.
 _LEAST_WRAPPED_SHARE = 0.01
@@ -27,7 +28,7 @@ def with_true_sign(frame: Array, step: int, from_camera: bool) -> Array:
         return _shifted(frame, frame < 0, 2**16)
     for period in (2**8, 2**16, 2**32):
         if 0.75 * period < high - low < period and _are_whole(samples):
-            jumps = _jumps(samples.astype(float), period)
+            jumps = _jumps(samples, period)
             if not jumps:
                 break
             edge, shift = (0, period) if low < 0 else (period / 2, -period)
@@ -51,7 +52,16 @@ def _shifted(values: Array, wrapped: Array, shift: int) -> Array:
 
 
 def _jumps(samples: Array, period: int) -> int:
-    return int(np.count_nonzero(np.abs(samples[:, 1:] - samples[:, :-1]) > period / 2))
+    return _steps_above(samples.astype(float, "C"), period / 2)
+
+
+@compiled
+def _steps_above(samples: Floats, size: float) -> int:
+    count = 0
+    for row in range(len(samples)):
+        for column in range(samples.shape[1] - 1):
+            count += abs(samples[row, column + 1] - samples[row, column]) > size
+    return count
 
 
 def is_mosaic(light: Array, dark_level: float) -> bool:

@@ -102,7 +102,8 @@ class Picture:
     def check_core(self, rows: slice, columns: slice) -> None:
         """Fail the shot if the middle of its cloud, in this box, is beyond the range recorded."""
         core = self._density([frame[rows, columns] for frame in self.shot.frames], 0)
-        core = core[~self.lost[rows]]
+        if self.lost.any():
+            core = core[~self.lost[rows]]
         if core.size and np.count_nonzero(core == core.max()) > 0.3 * core.size:
             raise FailedShot(
                 Status.SATURATED,
@@ -204,13 +205,13 @@ class CameraFrames(Picture):
         atoms, light, dark = _with_dark(frames)
         atoms, light = (np.subtract(one, dark, dtype=float, order="C") for one in (atoms, light))
         light[light < max(lit * self.beam, min(4 * self.read_noise, 0.3 * self.beam))] = np.nan
+        saturation = self.shot.apparatus.saturation_counts
+        absorbed = (light - atoms) / saturation if saturation else None
         # In place, since getting memory for a large region takes longer than the arithmetic.
-        depth: Floats = atoms / light
+        depth: Floats = np.divide(atoms, light, out=atoms)
         np.maximum(depth, math.exp(-_OPAQUE_DEPTH - 1), out=depth)
         np.negative(np.log(depth, out=depth), out=depth)
-        if self.shot.apparatus.saturation_counts:
-            depth += (light - atoms) / self.shot.apparatus.saturation_counts
-        return depth
+        return depth if absorbed is None else depth + absorbed
 
 
 def expose(shot: Shot) -> Picture:

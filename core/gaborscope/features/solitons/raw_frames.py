@@ -9,8 +9,9 @@ from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES
 
 def refuse_raw_frame(picture: Picture, survey: Survey, box: tuple[slice, slice]) -> None:
     """Fail the shot if what seems to be a cloud, in these rows and columns, is the probe beam."""
-    image = picture.shot.frames[0][box]
-    if may_be_raw(picture, survey) and is_beam(image, survey.samples, survey.base, survey.height):
+    if not may_be_raw(picture, survey):
+        return
+    if is_beam(picture.shot.frames[0][box], survey.samples, survey.base, survey.height):
         raise FailedShot(
             Status.UNFAMILIAR,
             "This is a raw camera frame, or several joined: its noise is that of light. Send the "

@@ -64,7 +64,9 @@ def take_survey(samples: Floats) -> Survey:
 def may_be_raw(picture: Picture, survey: Survey) -> bool:
     """An optical depth is small and scatters around zero. Counts, in any unit, do not."""
     is_alone = len(picture.shot.frames) == 1
-    return is_alone and (survey.height > DEEPEST_IMAGE or not survey.samples.min() < 0)
+    return is_alone and (
+        survey.height > DEEPEST_IMAGE or not (survey.base < 0 or survey.samples.min() < 0)
+    )
 
 
 def likely_cloud(survey: Survey, step: int) -> Ellipse:
