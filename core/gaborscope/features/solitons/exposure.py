@@ -233,7 +233,7 @@ def _are_finished_images(frames: tuple[Array, ...], sparse: list[Floats]) -> boo
         return False
     if len(frames) == 3 and not any(map(_holds_counts, sparse)):
         return True
-    if len(frames) == 2 and _may_be_shadowed(*sparse, peaks[1]):
+    if len(frames) == 2 and _may_be_shadowed(sparse[0], sparse[1], peaks[1]):
         return False
     return all(map(_shows_cloud, frames, sparse, bases, peaks))
 
