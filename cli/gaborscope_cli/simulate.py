@@ -72,7 +72,8 @@ def _write_physics(
     save = saving.save_photographs_npz if is_npz else saving.save_photographs_folders
     shots_of = own.shots if own else physics.shots_of_any_trap
     with workers(jobs):
-        save(out, tracked(physics.photographs(count, seed, shots_of), "Simulating", count))
+        shots = tracked(physics.photographs(count, seed, shots_of), "Simulating", count)
+        save(out, shots, own.made_for if own else "")
 
 
 def _write_dips(

@@ -55,10 +55,10 @@ class ApparatusFolder:
 
     def chosen(self, choice: Choice) -> Apparatus:
         """Take a name, or from the caller's own machine a file."""
-        if not choice or (
-            isinstance(choice, str) and _NAME.fullmatch(choice) and not choice.endswith(".toml")
-        ):
-            return self.named(choice or None)
+        if not choice:
+            return self.named(None)
+        if isinstance(choice, str) and _NAME.fullmatch(choice) and not choice.endswith(".toml"):
+            return self.named(choice)
         if found := _read(os.fspath(choice), Path(choice).stem):
             return found
         raise NotFoundError(f"There is no apparatus file {os.fspath(choice)}.")
@@ -90,7 +90,7 @@ def _parsed(content: bytes, name: str) -> Apparatus:
     if len(content) > _MOST_BYTES:
         raise InvalidInputError(f"{name}.toml is over {_MOST_BYTES:,} bytes: it is no apparatus.")
     try:
-        text = content.decode("utf-8-sig")
+        text = "\n".join(content.decode("utf-8-sig").splitlines())
         fields = tomllib.loads(text)
         _check_keys(fields, KEYS, ())
         return Apparatus(**fields, name=name, from_file=frozenset(fields))
@@ -149,9 +149,11 @@ def _syntax_fault(text: str, message: str) -> tuple[int, str]:
     lines = text.rstrip().split("\n")
     number = re.search(r"at line (\d+)", message)
     line = min(int(number[1]), len(lines)) if number else len(lines)
-    written = lines[line - 1].partition("#")[0].strip()
+    written = lines[line - 1].partition("#")[0].strip(" ")
     if re.search(r"= *-?\d+[,.' ]\d", written):
         advice = _DECIMAL_COMMA
+    elif not written.replace("\t", " ").isprintable():
+        advice = "It holds an invisible character, as pasted text may. Type the line again."
     else:
         advice = 'Write key = value: a number with no unit, "text" in straight quotes, or a [list].'
     return line, f"`{written[:60]}` is not TOML ({message.rpartition(' (at')[0]}). {advice}"

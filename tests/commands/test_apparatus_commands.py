@@ -9,6 +9,7 @@ from gaborscope import GaborscopeError, load_model
 from gaborscope.apparatus import Apparatus
 from gaborscope.features.geometry import wrapped
 from gaborscope_cli.main import app
+from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.simulation.own_trap import OwnTrap
 from gaborscope_training.simulation.scene import Scene
 
@@ -30,11 +31,21 @@ def test_a_proposed_angle_near_90_keeps_the_sign_of_position(tmp_path):
     assert abs(sum(positions)) == pytest.approx(4 * 40, rel=0.1)
 
 
-def test_a_trap_is_simulated_at_its_cameras_scale_and_angle():
-    own = OwnTrap.of(Apparatus.of(species="Rb87", trap=TRAP, pixel_um=1.2, angle=30))
+@pytest.mark.parametrize("out", ["shots.npz", "shots"])
+def test_simulated_shots_know_their_apparatus(tmp_path, out):
+    trap = "\n".join(f"{key} = {value}" for key, value in TRAP.items())
+    (file := tmp_path / "lab.toml").write_text(f'angle = 30\nspecies = "Rb87"\n[trap]\n{trap}')
+    options = ["--physics", "--apparatus", str(file), "--count", "2", "--jobs", "1"]
+    CliRunner().invoke(app, ["simulate", str(tmp_path / out), *options], catch_exceptions=False)
+    data = open_data(tmp_path / out)
+    assert [sample.angle for sample in data.samples] == [30, 30]
+    assert (data.apparatus.name, data.apparatus.trap.atoms) == ("lab", TRAP["atoms"])
+
+
+def test_a_trap_is_simulated_at_its_cameras_scale():
+    own = OwnTrap.of(Apparatus.of(species="Rb87", trap=TRAP, pixel_um=1.2))
     shots = own.shots([0])
     radius = own.trap.released_radii[0] * own.trap.unit_um / 1.2
-    assert {shot.framing.angle for shot in shots} == {30}
     assert shots[0].scene.radius_x == pytest.approx(radius, rel=0.07)
 
 

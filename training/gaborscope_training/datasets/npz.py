@@ -21,6 +21,7 @@ from gaborscope.images.budget import PixelBudget
 from gaborscope.images.colour import grey_or_colour
 from gaborscope.images.formats.npy import LONGEST_HEADER, Header, read_header
 from gaborscope.settings import Settings
+from gaborscope_training.datasets.made_for import made_for
 from gaborscope_training.datasets.samples import DataSet, Mark, Sample, part_named
 
 # What zipfile, zlib and numpy raise between them for a damaged or encrypted archive.
@@ -38,6 +39,8 @@ def read_npz(path: Path) -> DataSet:
             _column(archive, key, len(stack), path.name) for key in ("labels", "group", "split")
         )
         simulated = _is_simulated(archive)
+        is_made_for = simulated and "apparatus.npy" in archive.namelist()
+        apparatus = made_for(str(_array(archive, "apparatus")) if is_made_for else "")
         is_marked = "excitation_shot.npy" in archive.namelist()
         marks = _marks(archive, len(stack), path.name) if is_marked else {}
         angles = _column(archive, "angle", len(stack), path.name) if is_marked else []
@@ -55,7 +58,7 @@ def read_npz(path: Path) -> DataSet:
             replace(sample, angle=degrees[index]).marked(marks.get(index, ()), is_complete=True)
             for index, sample in enumerate(samples)
         ]
-    return DataSet(path.name, samples, simulated)
+    return DataSet(path.name, samples, simulated, apparatus)
 
 
 def has_separate_images(path: Path) -> bool:

@@ -9,6 +9,7 @@ from gaborscope.features.recipe import Recipe
 from gaborscope.images.files import SIMULATED_MARKER, printable
 from gaborscope_training.datasets.folders import read_folder
 from gaborscope_training.datasets.label_file import read_label_file
+from gaborscope_training.datasets.made_for import MADE_FOR, made_for
 from gaborscope_training.datasets.nist import URLS, is_nist, read_nist
 from gaborscope_training.datasets.npz import read_npz
 from gaborscope_training.datasets.samples import DataSet
@@ -34,7 +35,9 @@ def open_data(path: Path, apparatus: Apparatus = NO_APPARATUS) -> DataSet:
     ]
     if all(sample.angle != apparatus.angle for sample in samples):
         apparatus = apparatus.model_copy(update={"angle": None})
-    return replace(data, samples=samples, apparatus=apparatus)
+    return replace(
+        data, samples=samples, apparatus=data.apparatus if data.apparatus.trap else apparatus
+    )
 
 
 def open_for(recipe: Recipe, path: Path, apparatus: Apparatus) -> DataSet:
@@ -60,8 +63,11 @@ def _read(path: Path, apparatus: Apparatus) -> DataSet:
         return read_nist(folder)
     if path.is_dir():
         if _has_table(marker := path / SIMULATED_MARKER):
+            record = path / MADE_FOR
             return replace(
-                read_label_file(marker, path), description=printable(path.resolve().name)
+                read_label_file(marker, path),
+                description=printable(path.resolve().name),
+                apparatus=made_for(record.read_bytes() if record.is_file() else ""),
             )
         return read_folder(path, apparatus)
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):

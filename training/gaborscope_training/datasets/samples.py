@@ -105,7 +105,7 @@ class LeftOut(NamedTuple):
 class DataSet:
     """`simulated` is true if any image is. Loading the samples in their order is quickest.
 
-    `apparatus` is the one that it was opened with, as far as it applies to any sample.
+    `apparatus` is the one that it was simulated for, or else opened with.
     """
 
     description: str

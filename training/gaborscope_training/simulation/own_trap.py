@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -43,12 +43,12 @@ class OwnTrap:
 
     trap: Trap
     pixel_um: float | None
-    angle: float | None
+    apparatus: Apparatus
 
     @classmethod
     def of(cls, apparatus: Apparatus) -> Self:
         """Refuse at once what the simulator cannot do."""
-        keys = dict(apparatus.trap or TrapKeys()) | {"species": apparatus.species}
+        keys: dict[str, Any] = dict(apparatus.trap or TrapKeys()) | {"species": apparatus.species}
         if missing := [f"`{key}`" for key, value in keys.items() if value is None]:
             raise InvalidInputError(
                 f"To simulate its trap, {apparatus.name}.toml needs `species` and a table [trap] "
@@ -61,7 +61,13 @@ class OwnTrap:
                 f"The trap of {apparatus.name}.toml cannot be simulated. {reason} "
                 "With --apparatus none, many traps are simulated instead."
             )
-        return cls(trap, pixel_um, apparatus.angle)
+        return cls(trap, pixel_um, apparatus)
+
+    @property
+    def made_for(self) -> str:
+        """The keys that the shots rest on, as JSON."""
+        keys = {"name", "angle", "pixel_um", "species", "trap"}
+        return self.apparatus.model_dump_json(include=keys, exclude_none=True)
 
     def shots(self, seed: Sequence[int]) -> list[Example]:
         random = np.random.default_rng(seed)
@@ -84,7 +90,7 @@ class OwnTrap:
         sizes = radius_x, radius_x * state.aspect, SIGMA * radius_x * state.dip_width
         scene = Scene.of(state, radius_x, _any_optics(*sizes, random), random)
         scene = replace(scene, contrast=min(random.uniform(*_CONTRAST), 1.0))
-        angle = any_angle(random) if self.angle is None else self.angle
+        angle = any_angle(random) if self.apparatus.angle is None else self.apparatus.angle
         return Example.of(scene, scene.framing(angle))
 
 

@@ -15,6 +15,7 @@ from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.features.status import Status, status_of_count
 from gaborscope.images.files import SIMULATED_MARKER
 from gaborscope.spreadsheet import csv_lines
+from gaborscope_training.datasets.made_for import MADE_FOR
 from gaborscope_training.simulation.physics import Photograph
 from gaborscope_training.simulation.truth import Truth
 
@@ -39,8 +40,11 @@ def save_folders(folder: Path, shots: Labelled) -> None:
         _save_in(folder, label, index, image)
 
 
-def save_photographs_npz(path: Path, shots: Iterable[Photograph]) -> None:
+def save_photographs_npz(path: Path, shots: Iterable[Photograph], made_for: str = "") -> None:
+    """`made_for` is the JSON of the apparatus whose trap was simulated, for a model's card."""
     with _new_npz(path) as archive:
+        if made_for:
+            _add(archive, "apparatus", made_for)
         of_shots, of_excitations = [], []
         for index, shot in enumerate(shots):
             _add(archive, f"images/{index}", shot.image.astype(np.float32))
@@ -52,9 +56,11 @@ def save_photographs_npz(path: Path, shots: Iterable[Photograph]) -> None:
             _add(archive, f"excitation_{name}", [row[column] for row in of_excitations])
 
 
-def save_photographs_folders(folder: Path, shots: Iterable[Photograph]) -> None:
+def save_photographs_folders(folder: Path, shots: Iterable[Photograph], made_for: str = "") -> None:
     """The marker doubles as the label file, so that the folder holds no other file but shots."""
     _start_folder(folder, "These shots are simulated. Their phase labelled them.")
+    if made_for:
+        (folder / MADE_FOR).write_text(made_for, "utf-8")
     with (folder / SIMULATED_MARKER).open("a", encoding="utf-8", newline="") as table:
         table.writelines(
             csv_lines([["file", "group", "angle", "count", "excitation", *Truth._fields]])

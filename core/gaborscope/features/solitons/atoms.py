@@ -73,7 +73,7 @@ def _sum_within(plane: Array, ellipse: tuple[float, ...]) -> tuple[float, float]
             part += value if value == value else np.float32(0)
             known += np.float32(value == value)
         if known:
-            total, count = total + part * len(values) / known, count + len(values)
+            total, count = total + float(part) * len(values) / known, count + len(values)
     return total, count
 
 

@@ -58,6 +58,6 @@ def _noise(residual: Plane, rows: tuple[int, int], columns: tuple[int, int]) -> 
             bend = np.float32(0)
             for at in range(cell * _CELL, (cell + 1) * _CELL):
                 bend += bands[row, at] - np.float32(2) * bands[row + 1, at] + bands[row + 2, at]
-            total += abs(bend)
+            total += abs(float(bend))
     # A normal value's mean size is √(2/π) of its spread, and a bend has 6 cells' variance.
     return total / ((height - 2) * width) * math.sqrt(math.pi / 2 / 6) / _CELL
