@@ -19,6 +19,7 @@ _OWN_TRAP_SHOTS = 1200
 _APPARATUS_HELP = "Simulate its trap. By default that of the one named default, if it has a [trap]."
 _EXAMPLE = "longitudinal=2229,partial=796,vortex=66"
 _PHYSICS_HELP = "Solve the Gross-Pitaevskii equation in many traps, and label by the phase."
+_CORES_HELP = "As --physics, but pancakes, boxes and rings, with vortex cores seen end on."
 
 
 def simulate(
@@ -30,22 +31,26 @@ def simulate(
     ] = None,
     physics: Annotated[bool, Option("--physics", help=_PHYSICS_HELP)] = False,
     apparatus: Annotated[str | None, Option(metavar="NAME_OR_FILE", help=_APPARATUS_HELP)] = None,
+    cores: Annotated[bool, Option("--cores", help=_CORES_HELP)] = False,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """Write simulated shots: a formula's dips labelled by NIST's rule, or with --physics."""
     is_npz = out.suffix.lower() == ".npz" and not out.is_dir()
+    if cores and apparatus:
+        raise InvalidInputError("--cores draws its own flat traps. Leave out --apparatus.")
+    physics |= cores
     if physics and classes:
         raise InvalidInputError("--physics draws its own excitations. Give --count alone.")
     if apparatus and not physics:
         raise InvalidInputError("A formula's dips know no trap. Give --physics with --apparatus.")
-    own = _own_trap(apparatus) if physics else None
+    own = _own_trap(apparatus) if physics and not cores else None
     count = count or (_OWN_TRAP_SHOTS if own else None)
     shares = _class_sizes(classes) if classes is not None else None
     if not (count := count or round(sum(shares.values()) if shares else 0)):
         raise InvalidInputError("Say how many shots with --count.")
     if physics:
-        _write_physics(out, is_npz, count, seed, jobs, own)
+        _write_physics(out, is_npz, count, seed, jobs, own, cores)
     else:
         _write_dips(out, is_npz, count, seed, shares)
     print(f"Wrote {count:,} simulated shots to {out}.")
@@ -63,14 +68,20 @@ def _own_trap(choice: str | None) -> "OwnTrap | None":
 
 
 def _write_physics(
-    out: Path, is_npz: bool, count: int, seed: int, jobs: int | None, own: "OwnTrap | None"
+    out: Path,
+    is_npz: bool,
+    count: int,
+    seed: int,
+    jobs: int | None,
+    own: "OwnTrap | None",
+    cores: bool,
 ) -> None:
     from gaborscope_training.progress import tracked
     from gaborscope_training.simulation import physics, saving
     from gaborscope_training.workers import workers
 
     save = saving.save_photographs_npz if is_npz else saving.save_photographs_folders
-    shots_of = own.shots if own else physics.shots_of_any_trap
+    shots_of = own.shots if own else physics.flat_shots if cores else physics.shots_of_any_trap
     with workers(jobs):
         shots = tracked(physics.photographs(count, seed, shots_of), "Simulating", count)
         save(out, shots, own.made_for if own else "")

@@ -106,3 +106,11 @@ def warm_up() -> None:
     grey = (sample - sample.min()) / (sample.max() - sample.min()) * 255
     model.predict(grey.astype("uint8"), apparatus=NONE)  # tested for light and for a lost sign
     pack_image(sample.astype("float32"))
+
+
+def compile_all() -> None:
+    """Compile the loops for cores too, which a service loads only when a shot needs them."""
+    warm_up()
+    sample = read_image(SAMPLES / "longitudinal.npy").astype("float32")
+    sample[60:65, 60:65] = 0
+    load_model("cores").explain(sample)

@@ -27,6 +27,7 @@ CASES = {
     "full_search": (SolitonRecipe(kept=tuple(CATALOGUE)), _CLOUDS),
     "two_step_search": (SolitonRecipe(kept=tuple(CATALOGUE), search="two_step"), _CLOUDS),
     "physics": (PhysicsRecipe(kept=("flow", "doubt")), _CLOUDS),
+    "cores": (RECIPES["cores"], ["holes"]),
     "bank": (BankRecipe(), _PICTURES),
     "bank_in_colour": (BankRecipe(size=(64, 56), colour=True), _PICTURES),
     "bank_with_white_level": (BankRecipe(size=(40, 48), colour=True, white_level=255), ["colour"]),
@@ -80,6 +81,8 @@ def recorded(case):
 
 
 def _shot(name):
+    if name == "holes":
+        return Shot.of(np.load(RECORDS.with_name("holes.npy")))
     with np.load(RECORDS.with_name("images.npz")) as images:
         image = images[name].view(ColourImage) if name == "colour" else images[name]
     # The angle is given, because the search for it is free to improve.

@@ -36,8 +36,16 @@ _NEAR, _WIDEST = 1.3, 2.6
 NONE = -1
 
 
-def fit_detector(features: Sequence[Feature], rows: Floats, is_real: Array, seed: int) -> Detector:
-    booster = fit_booster(rows, is_real, BOOSTING, seed)
+def fit_detector(
+    features: Sequence[Feature],
+    rows: Floats,
+    is_real: Array,
+    seed: int,
+    settings: dict[str, Any] = BOOSTING,
+    **of_rows: Floats,
+) -> Detector:
+    """`of_rows` are as for `fit_booster`."""
+    booster = fit_booster(rows, is_real, settings, seed, **of_rows)
     table = class_table(REAL, booster, np.arange(len(features)), rows, is_real)
     return Detector(features, table, np.percentile(rows, PERCENTILES, axis=0))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gaborscope.errors import InvalidInputError
+from gaborscope.features.cores.recipe import CORE
 from gaborscope.features.recipe import RECIPES, Recipe
 from gaborscope.model.artifact import Artifact
 from gaborscope.model.model import Model
@@ -11,16 +12,18 @@ from gaborscope_training.datasets.samples import DataSet, Sample, Spool
 from gaborscope_training.progress import tracked
 from gaborscope_training.simulation.dips import KINDS
 from gaborscope_training.simulation.labelled import class_sizes, simulate
-from gaborscope_training.simulation.physics import photographs
+from gaborscope_training.simulation.physics import flat_shots, photographs
 
 _BY_PHASE = {"soliton", "vortex"}
 
 
 def next_recipe(model: Model | None, data: DataSet | None = None) -> Recipe:
-    """Return the model's recipe, or without one `physics` for what `simulate --physics` wrote."""
+    """Return the model's recipe, or without one the recipe that suits the labels."""
     if model:
         return model.recipe.afresh()
     labels = {mark.label for sample in data.samples for mark in sample.marks} if data else set()
+    if labels == {CORE}:
+        return RECIPES["cores"]
     is_physics = data and data.simulated and labels and labels <= _BY_PHASE
     return RECIPES["physics" if is_physics else "solitons"]
 
@@ -43,8 +46,8 @@ def corrected_shots(model_name: str, samples: Sequence[Sample]) -> DataSet:
 
 def simulated_shots(count: int, seed: int, model: Model | None) -> DataSet:
     """Simulate the model's classes, or all four, in NIST's proportions, or else its physics."""
-    if model and {*model.tables.names} >= _BY_PHASE:
-        return _released_shots(count, seed)
+    if model and (CORE in model.tables.names or {*model.tables.names} >= _BY_PHASE):
+        return _released_shots(count, seed, cores=CORE in model.tables.names)
     shares = {kind: KINDS[kind] for kind in KINDS if model is None or kind in model.tables.names}
     if not shares:
         raise InvalidInputError(
@@ -57,9 +60,10 @@ def simulated_shots(count: int, seed: int, model: Model | None) -> DataSet:
     return DataSet.of("simulated shots", tracked(shots, "Simulating", count), simulated=True)
 
 
-def _released_shots(count: int, seed: int) -> DataSet:
+def _released_shots(count: int, seed: int, cores: bool) -> DataSet:
+    shots = photographs(count, seed, flat_shots) if cores else photographs(count, seed)
     spool, samples = Spool(), []
-    for index, shot in enumerate(tracked(photographs(count, seed), "Simulating", count)):
+    for index, shot in enumerate(tracked(shots, "Simulating", count)):
         name, load = f"simulated shots[{index}]", spool.keep(shot.image)
         sample = Sample(name, load, group=shot.state, angle=shot.angle)
         samples.append(sample.marked(shot.marks, is_complete=True))

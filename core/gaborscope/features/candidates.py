@@ -11,6 +11,8 @@ from gaborscope.features.geometry import View
 
 # From a row of features for each candidate to the probability that each is real.
 Judge = Callable[[Floats], Floats]
+# Speckle can make thousands of candidates, and an explanation of each would take megabytes.
+_MOST_OTHERS = 40
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Candidates:
         """Those more likely real than not. They are the reading's excitations, in that order."""
         indices: list[int] = np.flatnonzero(self.confidences > 0.5).tolist()
         return indices
+
+    @cached_property
+    def explained(self) -> list[int]:
+        """Those taken and the likeliest others, from left to right."""
+        likeliest = (-self.confidences).argsort(kind="stable")[: len(self.taken) + _MOST_OTHERS]
+        return sorted(likeliest.tolist())
 
     def point(self, index: int) -> tuple[float, float]:
         """Return a candidate's x and y in the caller's image."""

@@ -1,6 +1,6 @@
 """What a feature is. Replies, sentences, plots and docs all draw on its one declaration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 
@@ -22,3 +22,8 @@ class Feature:
         if self.wording:
             return self.wording(value)
         return f"{self.meaning} is {value:.3g} {self.unit}".rstrip()
+
+
+def check_known(names: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"there is no feature named {unknown[0]}; choose from {', '.join(known)}")

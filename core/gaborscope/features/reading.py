@@ -1,7 +1,7 @@
 """What a recipe reads from one shot, before any model has a say."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Floats, Plane
@@ -12,7 +12,6 @@ from gaborscope.features.status import Status
 
 if TYPE_CHECKING:
     from gaborscope.features.solitons.crop import Crop
-    from gaborscope.features.solitons.excitation import Excitation
 
 
 class CloudFigures(NamedTuple):
@@ -36,14 +35,14 @@ class Reading:
     `rims` outline the clouds in the caller's pixels, that which was measured first.
     `image` is what the features were measured on, and can be read again as a shot: the upright
     cloud in its true proportions, or the bank's working image. A shot that failed has none.
-    `crop` is the same cloud as NIST frames it.
+    `crop` is the same cloud as NIST frames it. `excitations` are of the recipe's own type.
     """
 
     shape: tuple[int, int]
     status: Status
     message: str = ""
     rows: tuple[Floats, ...] = ()
-    excitations: tuple["Excitation", ...] = ()
+    excitations: tuple[Any, ...] = ()
     candidates: Candidates = NO_CANDIDATES
     crop: "Crop | None" = None
     image: Plane | None = None

@@ -8,15 +8,19 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from gaborscope.errors import InvalidInputError, first_fault
 from gaborscope.features.bank.recipe import BankRecipe
+from gaborscope.features.cores.recipe import CoreRecipe
 from gaborscope.features.solitons.recipe import PhysicsRecipe, SolitonRecipe
 
-Recipe = Annotated[SolitonRecipe | PhysicsRecipe | BankRecipe, Field(discriminator="kind")]
+Recipe = Annotated[
+    SolitonRecipe | PhysicsRecipe | CoreRecipe | BankRecipe, Field(discriminator="kind")
+]
 
 RECIPES: dict[str, Recipe] = {
     "solitons": SolitonRecipe(name="solitons", kept=("EGF", "PF", "half_fits", "doubt")),
     "paper": SolitonRecipe(name="paper", kept=("EGF", "PF")),
     "gabor": SolitonRecipe(name="gabor", kept=("EGF", "half_filters")),
     "physics": PhysicsRecipe(name="physics", kept=("flow", "doubt")),
+    "cores": CoreRecipe(),
     "bank": BankRecipe(),
 }
 

@@ -1,8 +1,8 @@
 """A trained model as data: `model.json` and `tables.npz` in one folder. Nothing is pickled."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.errors import DamagedArtifactError, first_fault
+from gaborscope.features.declaration import Feature
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.card import Card, Record
 from gaborscope.model.detector import Detector
@@ -42,6 +43,16 @@ class Artifact:
     signatures: Mapping[str, Array] = field(default_factory=dict)
     detector: Detector | None = None
 
+    def __post_init__(self) -> None:
+        """A lone class follows the detector, also when that is taught anew."""
+        if self.tables.has_rivals:
+            return
+        if not self.detector or _names(self.detector.features) != _names(self.recipe.features):
+            raise ValueError("it has one class, but no detector that reads the same features")
+        own = replace(self.detector.table, name=self.tables.names[0])
+        object.__setattr__(self, "tables", Tables([own]))
+        object.__setattr__(self, "percentiles", self.detector.percentiles)
+
 
 class _StoredDetector(Record):
     features: list[str]
@@ -54,7 +65,7 @@ class _Manifest(Record):
     recipe: Recipe
     features: list[str]
     card: Card
-    classes: list[StoredClass] = Field(min_length=2)
+    classes: list[StoredClass] = Field(min_length=1)
     reference_logits: list[list[float]]
     views: list[str] = Field(default_factory=list)
     detector: _StoredDetector | None = None
@@ -64,7 +75,7 @@ def write_artifact(artifact: Artifact, folder: Path) -> None:
     manifest = _Manifest(
         format=FORMAT,
         recipe=artifact.recipe,
-        features=[feature.name for feature in artifact.recipe.features],
+        features=_names(artifact.recipe.features),
         card=artifact.card,
         classes=[*map(layout_of, artifact.tables.classes)],
         reference_logits=_reference_logits(artifact),
@@ -73,7 +84,7 @@ def write_artifact(artifact: Artifact, folder: Path) -> None:
     arrays = arrays_of(artifact.tables.terms)
     if detector := artifact.detector:
         manifest.detector = _StoredDetector(
-            features=[feature.name for feature in detector.features],
+            features=_names(detector.features),
             table=layout_of(detector.table),
             reference_logits=_reference_logits(detector),
         )
@@ -108,7 +119,7 @@ def _read(folder: Path) -> Artifact:
             f"it has format {fields.get('format')}, and this release reads up to {FORMAT}"
         )
     manifest = _Manifest.model_validate(fields)
-    computed = [feature.name for feature in manifest.recipe.features]
+    computed = _names(manifest.recipe.features)
     if manifest.features != computed:
         raise ValueError(
             f"it was trained on the features {', '.join(manifest.features)}, "
@@ -146,13 +157,17 @@ def _read_arrays(path: Path) -> dict[str, Array]:
 
 def _read_detector(stored: _StoredDetector, recipe: Recipe, arrays: dict[str, Array]) -> Detector:
     features = recipe.candidate_features[: len(stored.features)]
-    if stored.features != [feature.name for feature in features]:
+    if stored.features != _names(features):
         raise ValueError("its detector reads features that its recipe does not give")
     own = {name.removeprefix(_DETECTOR): a for name, a in arrays.items() if _DETECTOR in name}
     (table,) = tables_from([stored.table], own, len(features))
     detector = Detector(features, table, _percentiles(own, len(features)))
     _check_reference(detector, stored.reference_logits)
     return detector
+
+
+def _names(features: Iterable[Feature]) -> list[str]:
+    return [feature.name for feature in features]
 
 
 def _percentiles(arrays: dict[str, Array], features: int) -> Floats:

@@ -53,7 +53,8 @@ class Detector:
             return []
         contributions = self.tables.contributions(candidates.rows)
         logits, explained = self.tables.summed(contributions)[:, 0].tolist(), []
-        for index, row in enumerate(candidates.rows.tolist()):
+        for index in candidates.explained:
+            row = candidates.rows[index].tolist()
             taken, scores = index in candidates.taken, contributions[index]
             doubt = "Against it" if taken else "In its favour"
             x, y = candidates.point(index)

@@ -12,18 +12,13 @@ from gaborscope.apparatus import Apparatus
 from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.arrays import Floats
 from gaborscope.errors import InvalidInputError
+from gaborscope.features.cores.among_stripes import unless_cores
 from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
 from gaborscope.images.arrangement import only_shot
 from gaborscope.images.reading import stored_values
 from gaborscope.images.shot import Shot
-from gaborscope.model.answers import (
-    ClassifiedExcitation,
-    Explanation,
-    Prediction,
-    Region,
-    Tabulation,
-)
+from gaborscope.model.answers import Explanation, Prediction, Region, Tabulation
 from gaborscope.model.artifact import Artifact
 from gaborscope.model.detector import Detector
 from gaborscope.model.explaining import Explainer
@@ -105,10 +100,13 @@ class Model:
 
     def read(self, shot: Shot) -> Reading:
         """Measure a shot. One that is far from the training data becomes `unfamiliar`."""
-        reading = replace(self.recipe.read(shot, self.detector), apparatus=shot.apparatus)
-        doubts = [self._familiarity.doubt(row) for row in reading.rows]
-        if doubts and all(doubts):
-            return replace(reading, status=Status.UNFAMILIAR, message=doubts[0])
+        reading = self.recipe.read(shot, self.detector)
+        if self.recipe.finds_stripes:
+            reading = unless_cores(reading, shot)
+        reading = replace(reading, apparatus=shot.apparatus)
+        doubt = self._familiarity.doubt
+        if reading.rows and all(map(doubt, reading.rows)):
+            return replace(reading, status=Status.UNFAMILIAR, message=doubt(reading.rows[0]))
         return reading
 
     def prediction(self, reading: Reading) -> Prediction:
@@ -118,7 +116,7 @@ class Model:
         """Of several excitations, explain the one with this index."""
         row, predicted = _row(reading, excitation), self._predicted(reading)
         found = predicted["excitations"]
-        label = found[excitation].label if found else predicted["label"]
+        label = found[excitation]["label"] if found else predicted["label"]
         explained = self.explainer.fields(reading, row, label)
         explained["candidates"] = (
             self.detector.explained(reading.candidates) if self.detector else []
@@ -151,16 +149,15 @@ class Model:
         names = self.tables.names
         label, probabilities, excitations = "", [0.0] * len(names), []
         if _is_classified(reading):
-            table = self.tables.probabilities(np.array(reading.rows)).tolist()
-            labels = [names[row.index(max(row))] for row in table]
+            table = self.tables.probabilities(np.array(reading.rows))
+            labels, best = [names[i] for i in table.argmax(1).tolist()], table.max(1).tolist()
+            # Left as fields, hundreds of excitations are checked in one call.
             excitations = [
-                ClassifiedExcitation(
-                    label=name, probability=max(row), **self.recipe.described(found, name)
-                )
-                for found, name, row in zip(reading.excitations, labels, table, strict=False)
+                self.recipe.described(found, name) | {"label": name, "probability": probability}
+                for found, name, probability in zip(reading.excitations, labels, best, strict=False)
             ]
             if reading.status is Status.OK:
-                label, probabilities = labels[0], table[0]
+                label, probabilities = labels[0], table[0].tolist()
         return self._answered(reading) | {
             "label": label,
             "probabilities": dict(zip(names, probabilities, strict=True)),

@@ -60,6 +60,11 @@ class Tables:
         self._scores = np.concatenate([term.scores.ravel() for term in self.terms])
         self._layout = _layout(self.terms)
 
+    @property
+    def has_rivals(self) -> bool:
+        """A lone class is certain. Its table is the detector's, and says why a thing is real."""
+        return len(self.classes) > 1
+
     def contributions(self, rows: Floats) -> Floats:
         """Return the log-odds from each of `terms`, for each row of features."""
         rows = np.array(rows, float, order="C", ndmin=2)
@@ -79,7 +84,7 @@ class Tables:
         return sums
 
     def probabilities(self, rows: Floats) -> Floats:
-        return probabilities_of(self.logits(rows))
+        return probabilities_of(self.logits(rows)) if self.has_rivals else np.ones((len(rows), 1))
 
 
 def probabilities_of(logits: Floats) -> Floats:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gaborscope.arrays import Floats, Indices
+from gaborscope.features.status import Status
 from gaborscope.jit import compiled
 from gaborscope.model.artifact import Artifact
 
@@ -23,10 +24,13 @@ class WhatWouldChange:
     def __init__(self, artifact: Artifact) -> None:
         tables, percentiles = artifact.tables, artifact.percentiles
         self._names, self._features = tables.names, artifact.recipe.features
+        # A lone class competes with there being nothing, whose log-odds are 0.
+        self._nothing = np.zeros(0 if tables.has_rivals else 1)
+        self._names += (Status.NO_EXCITATION.value,) * len(self._nothing)
         self._spreads = np.maximum(percentiles[95] - percentiles[5], 1e-12)
         self._scores = np.concatenate([term.scores.ravel() for term in tables.terms])
         self._first_cells = np.cumsum([0, *(term.scores.size for term in tables.terms[:-1])])
-        self._classes = np.repeat(range(len(self._names)), [len(c.terms) for c in tables.classes])
+        self._classes = np.repeat(range(len(tables.names)), [len(c.terms) for c in tables.classes])
 
         axes = [
             (cuts, column, index, math.prod(term.scores.shape[axis + 1 :]))
@@ -44,6 +48,7 @@ class WhatWouldChange:
         self._columns = (-np.bincount(firsts, weights, len(self._features))).argsort()
 
     def fields(self, label: str, row: Floats, logits: Floats) -> dict[str, Any]:
+        logits = np.concatenate([logits, self._nothing])
         ranked = (-logits).argsort().tolist()
         rival = ranked[1] if self._names[ranked[0]] == label else ranked[0]
         runner_up = self._names[rival]

@@ -28,6 +28,11 @@ _LONG = 1.8
 _LENGTH, _THICKNESS, _TITLE = 11.0, 2.6, 0.4
 # Of those not taken, so many get a label. The rest are less likely still, and get only a cross.
 _MOST_OTHERS = 8
+# Names would hide a cloud of more cores than this, and crosses on holes less likely than this.
+_MOST_NAMED, _DOUBTFUL = 30, 0.05
+_AXES = {"xlabel": "column of the cut-out (px)", "ylabel": "row (px)"}
+_LARGE: dict[str, Any] = {"wide": True, "height": 6.5}
+_TAG: dict[str, Any] = {"boxstyle": "round,pad=0.12", "fc": "#080814a0", "lw": 0}
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -63,8 +68,9 @@ class Mark:
 
 def marks_of(reading: Reading, answer: Explanation) -> list[Mark]:
     """Return those taken from left to right, then the others."""
-    weighed, taken = answer.candidates, reading.candidates.taken
-    others = sorted(set(range(len(weighed))) - {*taken}, key=lambda index: -weighed[index].logit)
+    weighed = dict(zip(reading.candidates.explained, answer.candidates, strict=True))
+    taken = reading.candidates.taken
+    others = sorted(weighed.keys() - {*taken}, key=lambda index: -weighed[index].logit)
     names = [*map(str, range(1, len(taken) + 1)), *map(_letters, range(len(others)))]
     found = dict(zip(taken, answer.excitations, strict=False))
     return [
@@ -124,6 +130,51 @@ def candidates_plot(
 
     title = "The cloud, and each candidate's confidence" if marks else "The cloud"
     return Plot(title, draw, wide=wide, height=height, **_MARGINS)
+
+
+def cores_plot(image: Plane, marks: Sequence[Mark], chosen: Mark | None) -> Plot:
+    """The cloud with a ring around each core. Only as many are named as can be read."""
+    taken, others = _by_verdict(marks)
+    others = [mark for mark in others[:_MOST_OTHERS] if mark is chosen or _is_doubtful(mark)]
+    named = taken + others if len(taken) <= _MOST_NAMED else [chosen] if chosen else []
+
+    def draw(axes: "Axes") -> None:
+        show_cloud(axes, image)
+        axes.set(**_AXES)
+        # One line with gaps draws hundreds of rings at once.
+        circle = np.append(np.exp(1j * np.linspace(0, 2 * np.pi, 25)), np.nan)
+        for mark_set, weight in (taken, 0.8), ([m for m in taken if m is chosen], 2.0):
+            rings = np.ravel([m.column + 1j * m.row + _ring(m) * circle for m in mark_set])
+            axes.plot(rings.real, rings.imag, color=MARK, lw=weight)
+        cross_out(axes, others)
+        for mark in named:
+            reach = 0.75 * _ring(mark) * mark.weighed.taken + 0.01 * len(image)
+            place = mark.column + reach, mark.row + reach
+            axes.text(*place, mark.name, color="white", size=7.5, bbox=_TAG, clip_on=True)
+
+    count = f"{len(taken)} core{'' if len(taken) == 1 else 's'}"
+    return Plot(f"The cloud, with its {count}" if taken else "The cloud", draw, **_LARGE)
+
+
+def hole_plot(image: Plane, mark: Mark) -> Plot:
+    """One hole at the camera's own pixels, with a cross at its centre."""
+    reach = 3.5 * _ring(mark)
+
+    def draw(axes: "Axes") -> None:
+        show_cloud(axes, image)
+        cross_out(axes, [mark])
+        axes.set_xlim(mark.column - reach, mark.column + reach)
+        axes.set(ylim=(mark.row - reach, mark.row + reach), **_AXES)
+
+    return Plot(f"Around {mark.title}", draw)
+
+
+def _ring(mark: Mark) -> float:
+    return 0.7 * mark.width + 1
+
+
+def _is_doubtful(mark: Mark) -> bool:
+    return mark.weighed.confidence > _DOUBTFUL
 
 
 def show_cloud(axes: "Axes", image: Plane) -> None:

@@ -8,6 +8,7 @@ from typing import Self
 
 from gaborscope.arrays import Array, Plane
 from gaborscope.features.bank.recipe import BankRecipe
+from gaborscope.features.cores.recipe import CoreRecipe
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.catalogue import GROUPS
 from gaborscope.features.solitons.hat import Profiles
@@ -18,7 +19,14 @@ from gaborscope.model.answers import Explanation, Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
 from gaborscope.model.summaries import summary_of
-from gaborscope.plots.candidates import Mark, candidates_plot, listed, marks_of
+from gaborscope.plots.candidates import (
+    Mark,
+    candidates_plot,
+    cores_plot,
+    hole_plot,
+    listed,
+    marks_of,
+)
 from gaborscope.plots.canvas import Plot, sheet, spoken
 from gaborscope.plots.clouds import (
     close_up_plot,
@@ -100,6 +108,8 @@ class Subject:
     @property
     def certainty(self) -> str:
         answer = self.explanation
+        if len(answer.probabilities) == 1:
+            return ""
         if answer.excitations:
             return percent(answer.excitations[self.excitation].probability)
         return percent(answer.probabilities[answer.label]) if answer.label else ""
@@ -125,7 +135,8 @@ def plots_of(model: Model, subject: Subject) -> list[Plot]:
     if reading.image is None:
         names = FRAME_NAMES if len(subject.frames) > 1 else ("uploaded",)
         return [frame_plot(*f, reading.shape) for f in zip(names, subject.frames, strict=False)]
-    bars = [contributions_plot(label, answer.explanations[label])] if label else []
+    has_rivals = label and model.tables.has_rivals
+    bars = [contributions_plot(label, answer.explanations[label])] if has_rivals else []
     if chosen := subject.chosen:
         bars.append(contributions_plot(f"taking {chosen.title}", chosen.weighed))
     panels = _PANELS[model.recipe.drawn_as](model.recipe, subject, reading.image, bars)
@@ -162,6 +173,12 @@ def _flow_panels(
     return [cloud, *close_up, *_measurements(recipe, subject), *bars]
 
 
+def _core_panels(_: CoreRecipe, subject: Subject, image: Plane, bars: list[Plot]) -> list[Plot]:
+    chosen = subject.chosen
+    close_up = [hole_plot(image, chosen)] if chosen else []
+    return [cores_plot(image, subject.marks, chosen), *close_up, *bars]
+
+
 def _measurements(recipe: SolitonRecipe, subject: Subject) -> list[Plot]:
     """Return the panels of what is measured in NIST's crop, if the recipe has such features."""
 
@@ -181,6 +198,7 @@ _PANELS: dict[str, Callable[..., list[Plot]]] = {
     "evidence": _evidence_panels,
     "stripes": _stripe_panels,
     "flow": _flow_panels,
+    "cores": _core_panels,
 }
 
 

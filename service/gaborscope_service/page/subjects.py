@@ -91,6 +91,7 @@ def _subject(service: Service, model: Model, logged: LoggedShot, excitation: int
         # These are in the camera's pixels, which the stored crop has lost.
         answer.angle = logged.angle
         for again, first in zip(answer.excitations, logged.excitations, strict=True):
+            again.x, again.y = first.x, first.y
             again.position, again.width = first.position, first.width
             again.position_error, again.position_um = first.position_error, first.position_um
     else:

@@ -8,6 +8,7 @@ from gaborscope.model.artifact import write_artifact
 from gaborscope.model.store import BUNDLED
 from gaborscope.samples import SAMPLES
 from gaborscope_training.bundled.ballast import write_ballast
+from gaborscope_training.bundled.cores import rebuild_cores
 from gaborscope_training.bundled.lessons import Lesson, drawn_lessons, released_lessons
 from gaborscope_training.bundled.models import TASKS, artifact_from, candidates_of
 from gaborscope_training.detecting import fit_detector
@@ -71,3 +72,4 @@ if __name__ == "__main__":
     with workers():
         each = Parallel(return_as="generator")(map(delayed(lessons_of_round), range(ROUNDS)))
         rebuild_models(list(tracked(each, "Simulating", ROUNDS)))
+        rebuild_cores(SEED, VERSION)

@@ -22,12 +22,12 @@ from gaborscope.images.shot import Shot
 from gaborscope_training.detecting import taking
 from gaborscope_training.identity import grain, sketch
 
-CLOUD = "cloud"
+CLOUD, CORES = "cloud", "cores"
 
 
 def view_of(recipe: Recipe) -> str:
     if recipe.reads_clouds:
-        return CLOUD
+        return CLOUD if recipe.finds_stripes else CORES
     return recipe.model_dump_json(include={"size", "colour", "white_level"})
 
 
@@ -56,6 +56,8 @@ def with_kinds(views: Iterable[str]) -> list[str]:
 def processed(shot: Shot, view: str) -> Plane | None:
     """Return what the log would keep of the shot, if anything."""
     kind, has_angle, angle = view.partition("@")
+    if kind == CORES:
+        return RECIPES["cores"].read(shot, taking([])).image
     if kind != CLOUD:
         return working_image(shot, BankRecipe.model_validate_json(view))
     if has_angle:
@@ -71,7 +73,7 @@ def is_readable(view: str, signatures: Array) -> bool:
     try:
         if kind_of(view) == CLOUD:
             float(view.partition("@")[2] or 0)
-        else:
+        elif view != CORES:
             BankRecipe.model_validate_json(view)
     except ValueError:
         return False
@@ -79,7 +81,7 @@ def is_readable(view: str, signatures: Array) -> bool:
 
 
 def signature_width(view: str) -> int:
-    return sketch.WIDTH + (grain.WIDTH if kind_of(view) == CLOUD else 0)
+    return sketch.WIDTH + (grain.WIDTH if kind_of(view) in (CLOUD, CORES) else 0)
 
 
 def signature_of(image: Plane | None, view: str) -> Array:
@@ -87,6 +89,6 @@ def signature_of(image: Plane | None, view: str) -> Array:
     signature = np.zeros(signature_width(view), np.uint8)
     if image is not None:
         signature[: sketch.WIDTH] = sketch.sketch_of(image)
-        if kind_of(view) == CLOUD and (phases := grain.grain_of(image)) is not None:
+        if len(signature) > sketch.WIDTH and (phases := grain.grain_of(image)) is not None:
             signature[sketch.WIDTH :] = phases
     return signature

@@ -5,6 +5,7 @@ in the Thomas-Fermi limit, so the interaction goes as the column density to the 
 """
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -23,24 +24,18 @@ _FLIGHT_STEP = 0.025
 _SETTLING = 10.0
 
 
-class Condensate:
-    """The grid of one trap. In flight it expands with the cloud, so it never has to grow."""
+class Gas:
+    """A grid that reaches so far along each axis. The interaction is the density to a `power`."""
 
-    def __init__(self, trap: Trap, dimensions: int = 2) -> None:
-        self.trap, self.dimensions = trap, dimensions
-        reach = 1.3 * trap.radii[:dimensions] + 5
-        # A dip sheds waves along the cigar, which must not come back in from the other end.
-        reach[0] = max(1.15 * trap.radii[0], trap.radii[0] + 4 * trap.dip_width)
+    potential: Array
+
+    def __init__(self, reach: Floats, power: float) -> None:
         sizes = [fft.next_fast_len(math.ceil(2 * half / SPACING), real=True) for half in reach]
         self.axes = _crossed([(np.arange(size) - (size - 1) / 2) * SPACING for size in sizes])
-        waves = _crossed([math.tau * fft.fftfreq(size, SPACING) for size in sizes])
-        self._kinetic = [wave**2 / 2 for wave in waves]
-        trapping = zip(trap.frequencies.tolist(), self.axes, strict=False)
-        self.potential = np.asarray(
-            sum((frequency * axis) ** 2 / 2 for frequency, axis in trapping)
-        )
-        self._power = 1.0 if dimensions == 3 else 2 / 3
-        self._step = _FASTEST_PHASE / (dimensions * (math.pi / SPACING) ** 2 / 2)
+        self.waves = _crossed([math.tau * fft.fftfreq(size, SPACING) for size in sizes])
+        self._kinetic = [wave**2 / 2 for wave in self.waves]
+        self._power = power
+        self._step = _FASTEST_PHASE / (len(sizes) * (math.pi / SPACING) ** 2 / 2)
 
     @cached_property
     def ground(self) -> Array:
@@ -66,13 +61,14 @@ class Condensate:
         steps = round(duration / self._step)
         return self._evolve(wave, np.full(steps, self._step), np.ones((steps, 3)))
 
-    def release(self, wave: Array) -> Array:
+    def fly(self, wave: Array, duration: float, expansion: Callable[[Floats], Floats]) -> Array:
+        """`expansion` gives the factor by which x, y and z have grown, a row a time."""
         times = [0.0]
-        while times[-1] < self.trap.flight:
+        while times[-1] < duration:
             step = max(self._step, _FLIGHT_STEP * times[-1])
-            times.append(min(times[-1] + step, self.trap.flight))
+            times.append(min(times[-1] + step, duration))
         steps = np.diff(times)
-        return self._evolve(wave, steps, self.trap.expansion(times[1:] - steps / 2))
+        return self._evolve(wave, steps, expansion(times[1:] - steps / 2))
 
     def _evolve(self, wave: Array, steps: Floats, expansions: Floats) -> Array:
         for step, expansion in zip(steps, expansions, strict=True):
@@ -88,6 +84,24 @@ class Condensate:
         density = wave.real**2 + wave.imag**2 + np.float32(1e-12)
         energy: Array = np.exp(np.log(density) * np.float32(self._power)) + self.potential
         return energy
+
+
+class Condensate(Gas):
+    """The grid of one cigar. In flight it expands with the cloud, so it never has to grow."""
+
+    def __init__(self, trap: Trap, dimensions: int = 2) -> None:
+        self.trap, self.dimensions = trap, dimensions
+        reach = 1.3 * trap.radii[:dimensions] + 5
+        # A dip sheds waves along the cigar, which must not come back in from the other end.
+        reach[0] = max(1.15 * trap.radii[0], trap.radii[0] + 4 * trap.dip_width)
+        super().__init__(reach, 1.0 if dimensions == 3 else 2 / 3)
+        trapping = zip(trap.frequencies.tolist(), self.axes, strict=False)
+        self.potential = np.asarray(
+            sum((frequency * axis) ** 2 / 2 for frequency, axis in trapping)
+        )
+
+    def release(self, wave: Array) -> Array:
+        return self.fly(wave, self.trap.flight, self.trap.expansion)
 
 
 def windings(wave: Array) -> Array:

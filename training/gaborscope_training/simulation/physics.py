@@ -10,6 +10,7 @@ from numpy.random import Generator
 from gaborscope.arrays import Plane
 from gaborscope_training.datasets.samples import Mark
 from gaborscope_training.simulation.condensate import Condensate
+from gaborscope_training.simulation.core_shots import CoreShot, plain_cloud, plain_shot
 from gaborscope_training.simulation.released import Released, release, room_for
 from gaborscope_training.simulation.trap import Trap
 from gaborscope_training.simulation.truth import Truth
@@ -19,6 +20,8 @@ STATES_A_TRAP, SHOTS_A_STATE = 4, 10
 SHOTS_A_TRAP = STATES_A_TRAP * SHOTS_A_STATE
 # It ends each trap's seed, so that no user's seed gives the bundled models' training shots.
 _OWN_STREAM = 1000
+
+ShotsOf = Callable[[Sequence[int]], Sequence[Example | CoreShot]]
 
 
 class Photograph(NamedTuple):
@@ -57,8 +60,14 @@ def shots_of_any_trap(seed: Sequence[int]) -> list[Example]:
     return [released_cloud(state, random) for state in states for _ in range(SHOTS_A_STATE)]
 
 
+def flat_shots(seed: Sequence[int]) -> list[CoreShot]:
+    random = np.random.default_rng(seed)
+    clouds = [plain_cloud(random) for _ in range(STATES_A_TRAP)]
+    return [plain_shot(cloud, random) for cloud in clouds for _ in range(SHOTS_A_STATE)]
+
+
 def photographs(
-    count: int, seed: int, shots_of: Callable[[Sequence[int]], list[Example]] = shots_of_any_trap
+    count: int, seed: int, shots_of: ShotsOf = shots_of_any_trap
 ) -> Iterator[Photograph]:
     """Simulate on all workers. Each call of `shots_of` has its own seed, so their number is moot.
 
@@ -71,13 +80,11 @@ def photographs(
         yield from batch[: count - trap * SHOTS_A_TRAP]
 
 
-def _photographed(
-    shots_of: Callable[[Sequence[int]], list[Example]], seed: int, trap: int
-) -> list[Photograph]:
+def _photographed(shots_of: ShotsOf, seed: int, trap: int) -> list[Photograph]:
     return [
         Photograph(
             one.image,
-            one.framing.angle,
+            one.framing.angle if isinstance(one, Example) else 0.0,
             one.truths,
             f"state {seed}-{trap}-{index // SHOTS_A_STATE}",
         )

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from gaborscope.features.base import BaseRecipe
 from gaborscope.features.candidates import Judge
-from gaborscope.features.declaration import Feature
+from gaborscope.features.declaration import Feature, check_known
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.catalogue import CATALOGUE, GROUPS
 from gaborscope.features.solitons.dip_features import DIP_FEATURES
@@ -36,9 +36,7 @@ class SolitonRecipe(BaseRecipe):
     @field_validator("kept")
     @classmethod
     def _expand_groups(cls, kept: tuple[str, ...]) -> tuple[str, ...]:
-        if unknown := [name for name in kept if name not in CATALOGUE and name not in GROUPS]:
-            known = ", ".join([*GROUPS, *CATALOGUE])
-            raise ValueError(f"there is no feature named {unknown[0]}; choose from {known}")
+        check_known(kept, [*GROUPS, *CATALOGUE])
         groups = ([f.name for f in GROUPS[name]] if name in GROUPS else [name] for name in kept)
         return tuple(dict.fromkeys(name for group in groups for name in group))
 

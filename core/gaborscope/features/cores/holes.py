@@ -1,0 +1,187 @@
+"""Measuring each proposed hole: along rays from its centre, and against the rest of the cloud."""
+
+import math
+
+import numpy as np
+
+from gaborscope.arrays import Floats, Plane
+from gaborscope.features.cores.catalogue import HOLE_FEATURES
+from gaborscope.features.cores.cloud import Cloud
+from gaborscope.features.cores.proposals import Proposals
+from gaborscope.features.cores.scales import Level
+from gaborscope.jit import compiled
+
+_RAYS = 12
+_DIRECTIONS = np.array([(math.cos(a), math.sin(a)) for a in np.arange(_RAYS) * math.tau / _RAYS])
+# In the hole's σ: where each ray is sampled. The rim is the highest of the first _TO_RIM.
+_RADII, _TO_RIM = np.array([0.8, 1.5, 2.3, 3.2, 4.4, 6.0]), 4
+# In a level's pixels: half the side of the square whose texture is the hole's own.
+_NEARBY = 8
+# As a share of the peak. It keeps a ratio finite where the cloud ends.
+_THIN = 0.03
+_OWN_FEATURES = 21
+
+
+def measure_holes(cloud: Cloud, levels: list[Level], proposals: Proposals) -> Floats:
+    """Return HOLE_FEATURES for each hole."""
+    holes, responses, textures = proposals
+    rows = np.empty((len(holes), len(HOLE_FEATURES)))
+    for index in {*holes[:, 4].astype(int).tolist()}:
+        plane, step, _ = levels[index]
+        # Blurred by half the hole's σ, a core keeps most of its depth and loses most noise.
+        sharp, sharp_step, _ = levels[index - 2] if index > 1 else (cloud.image, 1, 0.0)
+        _measure_own(
+            holes, index, sharp, sharp_step, plane, responses[index], step, textures[index], rows
+        )
+    # Cores of any width in our range show in the first seven levels.
+    excess = float((textures[:7, 2] / textures[:7, 1]).max())
+    _compare(holes, cloud.radius, cloud.aspect, textures[0, 0], excess, rows)
+    return rows
+
+
+@compiled
+def _at(plane: Plane, x: float, y: float) -> float:
+    x, y = min(max(x, 0.0), plane.shape[1] - 1.001), min(max(y, 0.0), len(plane) - 1.001)
+    left, top = np.uintp(x), np.uintp(y)
+    right, bottom = left + np.uintp(1), top + np.uintp(1)
+    near = plane[top, left] + (x - left) * (plane[top, right] - plane[top, left])
+    far = plane[bottom, left] + (x - left) * (plane[bottom, right] - plane[bottom, left])
+    return float(near + (y - top) * (far - near))
+
+
+@compiled
+def _roundness(plane: Plane, x: float, y: float, reach: float) -> float:
+    """Return the weakest curvature over the strongest, between points this far from the centre."""
+    twice, slant = 2 * _at(plane, x, y), reach / math.sqrt(2)
+    xx = _at(plane, x - reach, y) + _at(plane, x + reach, y) - twice
+    yy = _at(plane, x, y - reach) + _at(plane, x, y + reach) - twice
+    up = _at(plane, x - slant, y - slant) + _at(plane, x + slant, y + slant) - twice
+    down = _at(plane, x - slant, y + slant) + _at(plane, x + slant, y - slant) - twice
+    mean, swing = (xx + yy + up + down) / 2, math.sqrt((xx - yy) ** 2 + (up - down) ** 2)
+    return max((mean - swing) / max(mean + swing, 1e-6), -1.0)
+
+
+@compiled
+def _bumps_near(response: Plane, x: int, y: int) -> float:
+    squares, count = np.float32(0), 0
+    for row in range(max(y - _NEARBY, 0), min(y + _NEARBY + 1, len(response))):
+        line = response[row, max(x - _NEARBY, 0) : x + _NEARBY + 1]
+        count += len(line)
+        for i in range(len(line)):
+            bump = min(line[i], np.float32(0))
+            squares += bump * bump
+    return math.sqrt(squares / count) + 1e-4
+
+
+@compiled
+def _measure_own(
+    holes: Floats,
+    level: int,
+    sharp: Plane,
+    sharp_step: int,
+    plane: Plane,
+    response: Plane,
+    step: int,
+    texture: Floats,
+    rows: Floats,
+) -> None:
+    """Fill the first _OWN_FEATURES of the holes of this level."""
+    rays, means = np.empty((_RAYS, len(_RADII))), np.empty(len(_RADII))
+    for index in range(len(holes)):
+        if holes[index, 4] != level:
+            continue
+        x, y, strength, sigma = holes[index, 0], holes[index, 1], holes[index, 2], holes[index, 3]
+        centre = _at(sharp, x / sharp_step, y / sharp_step)
+        for ring in range(len(_RADII)):
+            means[ring], reach = 0.0, _RADII[ring] * sigma
+            for ray in range(_RAYS):
+                dx, dy = reach * _DIRECTIONS[ray, 0], reach * _DIRECTIONS[ray, 1]
+                rays[ray, ring] = _at(sharp, (x + dx) / sharp_step, (y + dy) / sharp_step)
+                means[ring] += rays[ray, ring] / _RAYS
+        around = max((means[2] + means[3]) / 2, centre + _THIN, _THIN)
+        drop = around - centre
+        lowest_rim = valley = far_valley = thinnest = math.inf
+        scatter = 0.0
+        for ray in range(_RAYS):
+            across, rim = (ray + _RAYS // 2) % _RAYS, -math.inf
+            for ring in range(_TO_RIM):
+                rim = max(rim, rays[ray, ring])
+            lowest_rim = min(lowest_rim, rim)
+            valley = min(valley, (rays[ray, 2] + rays[across, 2]) / 2)
+            far = rays[ray, 3] + rays[across, 3] + rays[ray, 4] + rays[across, 4]
+            far_valley = min(far_valley, far / 4)
+            thinnest = min(thinnest, (rays[ray, 4] + rays[ray, 5]) / 2)
+            scatter += ((rays[ray, 2] + rays[across, 2]) / 2 - means[2]) ** 2 / _RAYS
+        half, inner, below, ring = centre + drop / 2, 0.0, centre, 0
+        while ring < _TO_RIM - 1 and means[ring] < half:
+            inner, below, ring = _RADII[ring], means[ring], ring + 1
+        share = min((half - below) / max(means[ring] - below, 1e-6), 1.0)
+        outside = max((means[4] + means[5]) / 2, _THIN)
+        row = rows[index]
+        row[0] = 2 * sigma * (inner + share * (_RADII[ring] - inner))
+        row[1] = min(drop / around, 1.5)
+        row[2] = strength / around
+        row[3] = centre
+        row[4] = around
+        row[5] = _roundness(plane, x / step, y / step, 1.2 * sigma / step)
+        row[6] = _roundness(plane, x / step, y / step, 2.8 * sigma / step)
+        row[7] = (lowest_rim - centre) / drop
+        row[8] = (valley - centre) / drop
+        row[9] = (far_valley - centre) / drop
+        row[10] = math.sqrt(scatter) / drop
+        row[11] = (max(means[1], means[2]) - min(means[3], means[4], means[5])) / drop
+        row[12] = 1 - centre / outside
+        row[13] = thinnest / around
+        row[14] = strength / texture[0]
+        row[15] = strength / _bumps_near(response, int(x / step + 0.5), int(y / step + 0.5))
+        row[16] = texture[2] / texture[1]
+        row[17] = texture[0]
+        row[18] = (means[0] - centre) / drop
+        row[19] = strength / texture[3]
+        row[20] = strength / math.sqrt(around) / texture[3]
+
+
+@compiled
+def _compare(
+    holes: Floats, radius: float, aspect: float, grain: float, excess: float, rows: Floats
+) -> None:
+    """Fill the other features. The cores of one cloud are alike, and plain ones vouch for more."""
+    count = len(holes)
+    # Rows of x, y, the logarithm of the width, the contrast, how plainly each is a core, and
+    # how clearly it is deeper than any bump is high.
+    facts = np.empty((6, count), np.float32)
+    for i in range(count):
+        plain = min(max(rows[i, 14] / 5 - 0.8, 0.0), 1.0) * min(max(rows[i, 7] * 2, 0.0), 1.0)
+        plain *= min(max(rows[i, 1] * 2.5 - 0.5, 0.0), 1.0) * min(rows[i, 4] * 3, 1.0)
+        facts[0, i], facts[1, i], facts[2, i] = holes[i, 0], holes[i, 1], math.log(rows[i, 0])
+        facts[3, i], facts[4, i] = rows[i, 2], plain * plain
+        facts[5, i] = min(max(3 * rows[i, 19] - 2.5, 0.0), 1.0)
+    zero, one = np.float32(0), np.float32(1)
+    for i in range(count):
+        weight = width = contrast = alike = leading = stronger = near = zero
+        reach = np.float32((6 * rows[i, 0]) ** 2)
+        for j in range(count):
+            other = np.float32(j != i)
+            plain, gap = other * facts[4, j], facts[2, j] - facts[2, i]
+            weight += plain
+            width += plain * gap
+            contrast += plain * facts[3, j]
+            likeness = max(one - np.float32(4) * gap * gap, zero)
+            alike += plain * likeness
+            leading += other * facts[5, j] * likeness
+            stronger += np.float32(facts[4, j] > facts[4, i])
+            dx, dy = facts[0, j] - facts[0, i], facts[1, j] - facts[1, i]
+            near += plain * np.float32(dx * dx + dy * dy < reach)
+        row = rows[i, _OWN_FEATURES:]
+        row[0] = rows[i, 0] / radius
+        row[1] = aspect
+        # With no plain hole beside it, a hole is compared with itself.
+        row[2] = math.exp(-width / (weight + 0.05))
+        row[3] = facts[3, i] * (weight + 0.05) / (contrast + 0.05 * facts[3, i])
+        row[4] = alike
+        row[5] = stronger
+        row[6] = near
+        row[7] = radius
+        row[8] = grain
+        row[9] = excess
+        row[10] = leading
