@@ -73,7 +73,7 @@ def _sum_within(plane: Array, ellipse: tuple[float, ...]) -> tuple[float, float]
             part += value if value == value else np.float32(0)
             known += np.float32(value == value)
         if known:
-            total, count = total + float(part) * len(values) / known, count + len(values)
+            total, count = total + float(part) * len(values) / float(known), count + len(values)
     return total, count
 
 
@@ -81,21 +81,25 @@ def _sum_within(plane: Array, ellipse: tuple[float, ...]) -> tuple[float, float]
 def _surroundings(samples: Floats, ellipse: tuple[float, ...]) -> tuple[float, float]:
     """Return the background, and the halo's sum beyond the rim over the area of the cloud."""
     counts, squares, sums = _rings(samples, ellipse)
-    total, seen = counts.sum(), np.flatnonzero(counts)
+    total = mean = scatter = seen = furthest = 0.0
+    for ring in range(_RINGS):
+        if counts[ring]:
+            squares[ring] = furthest = squares[ring] / counts[ring]
+            total, mean, seen = total + counts[ring], mean + sums[ring], seen + 1
+            scatter += sums[ring] ** 2 / counts[ring]
     if not total:
         return 0.0, 0.0
-    counts, mean = counts[seen], sums.sum() / total
-    squares, excess = squares[seen] / counts, sums[seen] / counts - mean
-    best, background, halo = _LEAST_EXPLAINED * (counts * excess**2).mean(), mean, 0.0
+    mean /= total
+    best, background, halo = _LEAST_EXPLAINED * (scatter - total * mean**2) / seen, mean, 0.0
     for size in _HALOS:
-        if squares[-1] - _RIM**2 < _LEAST_FALLS * size:
+        if furthest - _RIM**2 < _LEAST_FALLS * size:
             break
         first = second = shared = 0.0
-        for ring in range(len(counts)):
-            shape = math.exp(-squares[ring] / size)
-            weighed = counts[ring] * shape
-            first, second = first + weighed, second + weighed * shape
-            shared += weighed * excess[ring]
+        for ring in range(_RINGS):
+            if counts[ring]:
+                shape = math.exp(-squares[ring] / size)
+                first, second = first + counts[ring] * shape, second + counts[ring] * shape**2
+                shared += shape * (sums[ring] - counts[ring] * mean)
         height = shared / (second - first * first / total)
         if height > 0 and height * shared > best:
             best, background = height * shared, mean - height * first / total
