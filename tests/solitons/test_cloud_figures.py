@@ -37,6 +37,14 @@ def test_the_atoms_are_counted_with_their_halo_and_without_another_cloud(halo):
     assert (cloud.radius_x, cloud.radius_y, cloud.peak) == pytest.approx((60, 40, 2), rel=0.08)
 
 
+def test_the_cores_model_counts_the_atoms_too():
+    own = condensate(230, 200, 90, 70)
+    cloud = load_model("cores").predict(frames_of(own), pixel_um=2, cross_section_um2=0.1).cloud
+    assert cloud.atoms == pytest.approx(own.sum() * 40, rel=0.03)
+    # A Thomas-Fermi cloud has 30% of its peak at 0.743 radii.
+    assert (cloud.radius_x, cloud.radius_y) == pytest.approx((0.743 * 90, 0.743 * 70), rel=0.04)
+
+
 def test_an_image_in_another_unit_has_no_atom_number():
     cloud = (
         load_model().predict(500 * condensate(230, 200, 60, 40), pixel_um=1, species="Rb87").cloud

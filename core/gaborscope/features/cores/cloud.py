@@ -7,7 +7,9 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.features.cores.scales import blurred
-from gaborscope.features.geometry import View
+from gaborscope.features.geometry import Ellipse, View
+from gaborscope.features.reading import CloudFigures
+from gaborscope.features.solitons.atoms import Depths, atoms_in
 from gaborscope.features.solitons.exposure import Picture
 from gaborscope.features.solitons.planes import normalised, resample
 from gaborscope.features.solitons.raw_frames import refuse_raw_frame
@@ -42,6 +44,7 @@ class Cloud(NamedTuple):
 
     `x`, `y` and `radius` are those of a disc like its outline, in the pixels of `image`. `aspect`
     is its breadth over its length. `top` is a box around its peak, in the picture's frames.
+    `outline` is the ellipse with the same spread, in the caller's pixels.
     """
 
     image: Plane
@@ -51,6 +54,8 @@ class Cloud(NamedTuple):
     radius: float
     aspect: float
     top: tuple[slice, slice]
+    outline: Ellipse
+    depths: Depths
 
 
 def find_cloud(picture: Picture) -> Cloud:
@@ -66,7 +71,17 @@ def find_cloud(picture: Picture) -> Cloud:
     pixels = (rows.stop - rows.start) * (columns.stop - columns.start) * max(aspect, 1 / aspect)
     values, view = picture.region(rows, columns, math.ceil(math.sqrt(pixels / MOST_PIXELS)))
     image, view = _with_square_pixels(_filled(normalised(values, base, height)), view, aspect)
-    return _outlined(image, view, View.upright(*picture.shot.origin, 1))
+    depths = Depths(image, view, base, height, survey.samples)
+    return _outlined(depths, View.upright(*picture.shot.origin, 1))
+
+
+def figures_of(picture: Picture, cloud: Cloud, angle: float) -> CloudFigures:
+    outline, shrink = cloud.outline, 1 - _OUTLINE ** (2 / 3)
+    # A Thomas-Fermi cloud with this outline ends here, and a box sooner.
+    rim = Ellipse(outline.x, outline.y, *(shrink * term for term in outline[2:]))
+    radii = outline.radius(angle), outline.radius(angle + 90)
+    atoms = atoms_in(picture, cloud.depths, rim)
+    return CloudFigures(outline.x, outline.y, *radii, cloud.depths.unit, atoms)
 
 
 def _levels_of_overview(picture: Picture, survey: Survey) -> tuple[float, float]:
@@ -122,8 +137,9 @@ def _with_square_pixels(image: Plane, view: View, aspect: float) -> tuple[Plane,
     return square, view._replace(column_x=view.column_x * across, row_y=view.row_y * down)
 
 
-def _outlined(image: Plane, view: View, frame: View) -> Cloud:
+def _outlined(depths: Depths, frame: View) -> Cloud:
     """Take the levels again from this image alone, so that it reads the same from the log."""
+    image, view, zero, unit, _ = depths
     step = max(min(math.isqrt(image.size // _SAMPLES), min(image.shape) // 16), 1)
     smooth = blurred(blurred(blurred(image, 1)[::step, ::step].copy(), 1), 1)
     ranked = np.sort(smooth, axis=None)
@@ -144,7 +160,13 @@ def _outlined(image: Plane, view: View, frame: View) -> Cloud:
     top = slice(max(y - reach, 0), y + reach), slice(max(x - reach, 0), x + reach)
     image = (image - np.float32(base)) / np.float32(peak - base)
     aspect = math.sqrt(max(1 - oblong, 0) / (1 + oblong))
-    return Cloud(image, view, centre[0] * step, centre[1] * step, radius * step, aspect, top)
+    # A filled ellipse's radius is twice its spread. A sample's own square keeps it from being flat.
+    xx, yy = xx + len(rows) / 12, yy + len(rows) / 12
+    scale = len(rows) / (4 * step**2 * (xx * yy - xy * xy))
+    own = Ellipse(centre[0] * step, centre[1] * step, yy * scale, -xy * scale, xx * scale)
+    outline = own.seen_from(View.upright(0, 0, 1).seen_from(view))
+    depths = depths._replace(plane=image, zero=zero + unit * base, unit=unit * (peak - base))
+    return Cloud(image, view, own.x, own.y, radius * step, aspect, top, outline, depths)
 
 
 def _check_size(radius: float, cut: float, perimeter: float) -> None:

@@ -10,12 +10,12 @@ from pydantic import Field, field_validator
 from gaborscope.features.base import BaseRecipe
 from gaborscope.features.candidates import Candidates, Judge
 from gaborscope.features.cores.catalogue import DEPTH, HOLE_FEATURES, WIDTH
-from gaborscope.features.cores.cloud import Cloud, find_cloud
+from gaborscope.features.cores.cloud import Cloud, figures_of, find_cloud
 from gaborscope.features.cores.holes import measure_holes
 from gaborscope.features.cores.proposals import propose
 from gaborscope.features.cores.scales import levels_of
 from gaborscope.features.declaration import Feature, check_known
-from gaborscope.features.reading import CloudFigures, Reading
+from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.exposure import CameraFrames, expose
 from gaborscope.features.status import FailedShot, status_of_count
 from gaborscope.images.shot import Shot
@@ -88,7 +88,7 @@ class CoreRecipe(BaseRecipe):
             excitations=_cores(cloud, candidates, angle),
             candidates=candidates,
             image=cloud.image,
-            cloud=CloudFigures(*cloud.view.point(cloud.x, cloud.y)),
+            cloud=figures_of(picture, cloud, angle),
             angle=angle,
             warnings=tuple(picture.warnings),
         )

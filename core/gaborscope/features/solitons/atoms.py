@@ -5,10 +5,12 @@ halo are fitted, because a sum out to where the halo ends would be mostly noise 
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gaborscope.arrays import Array, Floats
+from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.reading import CloudFigures
 from gaborscope.features.solitons.cloud import Cloud
@@ -29,32 +31,50 @@ _LEAST_FALLS, _LEAST_EXPLAINED = 2.0, 4.0
 _AROUND_OTHERS = 2.0
 
 
+class Depths(NamedTuple):
+    """The optical depth around a cloud is `zero` plus `unit` times `plane`, which `view` places.
+
+    `overview` is that of the whole picture.
+    """
+
+    plane: Plane
+    view: View
+    zero: float
+    unit: float
+    overview: Floats
+
+
 def figures_of(picture: Picture, cloud: Cloud, upright: Ellipse, view: View) -> CloudFigures:
     """`upright` is the cloud's rim in the pixels of `view`, whose x axis is the shot's angle."""
-    peak = cloud.peak * cloud.survey.height
-    is_depth = peak < DEEPEST_IMAGE and not picture.shot.colour
-    each = picture.shot.apparatus.atoms_per_depth if is_depth else 0.0
+    survey = cloud.survey
+    depths = Depths(cloud.plane, cloud.view, survey.base, survey.height, survey.samples)
+    peak = cloud.peak * survey.height
     return CloudFigures(
         x=cloud.ellipse.x,
         y=cloud.ellipse.y,
         radius_x=upright.radius(0) * view.column_step,
         radius_y=upright.radius(90) * view.row_step,
         peak=peak if math.isfinite(peak) else 0.0,
-        atoms=each and each * _summed_depth(picture, cloud),
+        atoms=atoms_in(picture, depths, cloud.ellipse, cloud.others),
     )
 
 
-def _summed_depth(picture: Picture, cloud: Cloud) -> float:
-    survey, grid = cloud.survey, View.upright(*picture.shot.origin, picture.step)
-    samples = survey.samples
-    for other in cloud.others:
+def atoms_in(
+    picture: Picture, depths: Depths, rim: Ellipse, others: Sequence[Ellipse] = ()
+) -> float:
+    """Return 0 if they cannot be counted. The ellipses are in the caller's pixels."""
+    each, (plane, view, zero, unit, samples) = picture.shot.apparatus.atoms_per_depth, depths
+    if not (each and unit < DEEPEST_IMAGE) or picture.shot.colour:
+        return 0.0
+    grid = View.upright(*picture.shot.origin, picture.step)
+    for other in others:
         y, x = np.ogrid[: len(samples), : samples.shape[1]]
         samples = np.where(within(other.seen_from(grid), x, y, _AROUND_OTHERS), np.nan, samples)
-    background, halo = _surroundings(samples, tuple(cloud.ellipse.seen_from(grid)))
-    total, count = _sum_within(cloud.plane, tuple(cloud.ellipse.seen_from(cloud.view)))
-    inner = total * survey.height + count * (survey.base - background)
-    summed = inner * cloud.view.column_step**2 + halo * math.pi * math.prod(cloud.radii)
-    return summed if 0 < summed < math.inf else 0.0
+    background, halo = _surroundings(samples, tuple(rim.seen_from(grid)))
+    total, count = _sum_within(plane, tuple(rim.seen_from(view)))
+    inner = (total * unit + count * (zero - background)) * view.column_step * view.row_step
+    summed = inner + halo * math.pi / math.sqrt(rim.xx * rim.yy - rim.xy**2)
+    return each * summed if 0 < summed < math.inf else 0.0
 
 
 @compiled
