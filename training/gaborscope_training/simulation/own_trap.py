@@ -15,7 +15,7 @@ from gaborscope_training.simulation.physics import SHOTS_A_STATE, STATES_A_TRAP,
 from gaborscope_training.simulation.released import SIGMA, Released, release
 from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.simulation.trap import ANY_WIDTH, SIMPLE_SPECIES, Trap
-from gaborscope_training.simulation.variety import Example, _any_optics, any_angle
+from gaborscope_training.simulation.variety import Example, any_angle, any_optics
 
 # A trap may hardly hold some states, and each try takes up to seconds.
 _TRIES = 4
@@ -88,7 +88,7 @@ class OwnTrap:
             true = trap.released_radii[0] * trap.unit_um / self.pixel_um
             radius_x = min(true, _LARGEST_RADIUS / math.sqrt(state.aspect))
         sizes = radius_x, radius_x * state.aspect, SIGMA * radius_x * state.dip_width
-        scene = Scene.of(state, radius_x, _any_optics(*sizes, random), random)
+        scene = Scene.of(state, radius_x, any_optics(*sizes, random), random)
         scene = replace(scene, contrast=min(random.uniform(*_CONTRAST), 1.0))
         angle = any_angle(random) if self.apparatus.angle is None else self.apparatus.angle
         return Example.of(scene, scene.framing(angle))

@@ -143,7 +143,7 @@ def formula_cloud(random: Generator) -> Example:
         [0, 1, 2, 3, int(random.integers(4, 13))], p=[0.35, 0.22, 0.12, 0.08, 0.23]
     )
     count = min(count, 1 + int(1.6 * reach / apart))
-    lab, depth = _any_optics(radius_x, radius_y, width, random), _between(0.6, 1.8, random)
+    lab, depth = any_optics(radius_x, radius_y, width, random), _between(0.6, 1.8, random)
     scene = _irregular(Scene(lab, radius_x, radius_y, 0, 0, (), random), barrier=True)
     # Stripes often come as a train in one part of the cloud.
     spread = min(reach, count * apart * _between(0.55, 4, random))
@@ -161,7 +161,7 @@ def box_trap(random: Generator) -> Example:
     radius_y = _between(20, 70, random)
     radius_x = radius_y * _between(0.8, 2.5, random)
     outline = Outline(power=_between(0.15, 1, random), squareness=_between(2, 14, random))
-    lab = _any_optics(radius_x, radius_y, 0.07 * radius_y, random)
+    lab = any_optics(radius_x, radius_y, 0.07 * radius_y, random)
     scene = Scene(lab, radius_x, radius_y, 0, 0, (), random, outline)
     return Example.of(scene, scene.framing(any_angle(random), 1.7))
 
@@ -171,7 +171,7 @@ def released_cloud(released: Released, random: Generator) -> Example:
     least = max(_SMALLEST_RADIUS / released.aspect, 25, 2 * _NARROWEST_DIP / released.dip_width)
     radius_x = max(_between(28, 72, random) / math.sqrt(released.aspect), least)
     sizes = radius_x, radius_x * released.aspect, 0.7 * radius_x * released.dip_width
-    scene = Scene.of(released, radius_x, _any_optics(*sizes, random), random)
+    scene = Scene.of(released, radius_x, any_optics(*sizes, random), random)
     scene = replace(scene, contrast=min(random.uniform(0.55, 1.7), 1.0))
     scene = _irregular(scene, barrier=False) if random.random() < 0.3 else scene
     return Example.of(scene, scene.framing(any_angle(random), random.uniform(1.15, 1.6)))
@@ -183,7 +183,7 @@ def _cropped_or_turned(scene: Scene) -> Example:
     return Example.of(scene, scene.framing(any_angle(scene.random), 1.3))
 
 
-def _any_optics(radius_x: float, radius_y: float, width: float, random: Generator) -> Lab:
+def any_optics(radius_x: float, radius_y: float, width: float, random: Generator) -> Lab:
     """`width` is that of the dips, which the optics must resolve and lumps do not imitate."""
     peak, size = random.uniform(0.8, 2.4), math.sqrt(radius_x * radius_y)
     noise = peak * _between(0.004, 0.14, random)
