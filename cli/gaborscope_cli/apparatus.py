@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
-from gaborscope_cli.apparatus_options import model_for, with_apparatus
+from gaborscope_cli.apparatus_options import model_for
 from gaborscope_cli.options import ModelName
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 _SAVE_HELP = "Also write it to GABORSCOPE_HOME/apparatus/NAME.toml, unless that exists."
 
 
-@with_apparatus
 def apparatus(
     given: "Apparatus",
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Shots, or folders of them.")],

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option, echo
 
-from gaborscope_cli.apparatus_options import with_apparatus
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
 from gaborscope_cli.options import AsJson
 
@@ -17,7 +16,6 @@ OUT_HELP = "A folder for the report and the CSV. By default, a new one in GABORS
 COUNT_HELP = "How many groups to make. By default the number is chosen from the images."
 
 
-@with_apparatus
 def cluster(
     apparatus: "Apparatus",
     data: Data,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option, echo
 
-from gaborscope_cli.apparatus_options import model_for, with_apparatus
+from gaborscope_cli.apparatus_options import model_for
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Folds, Jobs, Repeats, Scheduler
 from gaborscope_cli.options import AsJson, Seed
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 PART_HELP = "Of data that come split: test (the default), val, or train to cross-validate in it."
 
 
-@with_apparatus
 def evaluate(
     apparatus: "Apparatus",
     data: Data,

@@ -8,11 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gaborscope.errors import InvalidInputError
-from gaborscope_cli.apparatus_options import model_for, with_apparatus
-from gaborscope_cli.options import (
-    AsJson,
-    ModelName,
-)
+from gaborscope_cli.apparatus_options import model_for
+from gaborscope_cli.options import AsJson, ModelName
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -23,7 +20,6 @@ if TYPE_CHECKING:
 _MOST_NOT_TAKEN = 5
 
 
-@with_apparatus
 def explain(
     apparatus: "Apparatus",
     file: Annotated[Path, Argument(help="One shot.")],

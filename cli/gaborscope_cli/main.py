@@ -23,6 +23,7 @@ from gaborscope_cli import (
     tabularize,
     train,
 )
+from gaborscope_cli.apparatus_options import with_apparatus
 
 app = typer.Typer(
     help="Classify solitons and other scientific images, and say exactly why.",
@@ -49,16 +50,16 @@ def _options(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 app.command()(serve.serve)
-app.command()(predict.predict)
-app.command()(explain.explain)
-app.command()(apparatus.apparatus)
+app.command()(with_apparatus(predict.predict))
+app.command()(with_apparatus(explain.explain))
+app.command()(with_apparatus(apparatus.apparatus))
 app.command()(simulate.simulate)
-app.command()(tabularize.tabularize)
-app.command()(train.train)
-app.command()(evaluate.evaluate)
+app.command()(with_apparatus(tabularize.tabularize))
+app.command()(with_apparatus(train.train))
+app.command()(with_apparatus(evaluate.evaluate))
 app.command()(nist.nist)
-app.command()(reproduce.reproduce)
-app.command()(cluster.cluster)
+app.command()(with_apparatus(reproduce.reproduce))
+app.command()(with_apparatus(cluster.cluster))
 app.command()(backup.backup)
 app.add_typer(models.app, name="models")
 

@@ -20,6 +20,7 @@ def nist(
     scheduler: Scheduler = None,
 ) -> None:
     """Download NIST's real soliton images (4.3 GB) unless they are there, and train on them."""
+    from gaborscope.apparatus import NO_APPARATUS
     from gaborscope.features.recipe import load_recipe
     from gaborscope.model.store import check_name
     from gaborscope_training.datasets.downloading import download_nist
@@ -29,4 +30,4 @@ def nist(
     if recipe:
         load_recipe(recipe)
     download_nist(folder, mirror)
-    train(name, folder, recipe, seed=seed, jobs=jobs, scheduler=scheduler)
+    train(NO_APPARATUS, name, folder, recipe, seed=seed, jobs=jobs, scheduler=scheduler)

@@ -5,17 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from gaborscope_cli.apparatus_options import model_for, with_apparatus
-from gaborscope_cli.options import (
-    AsJson,
-    ModelName,
-)
+from gaborscope_cli.apparatus_options import model_for
+from gaborscope_cli.options import AsJson, ModelName
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
 
 
-@with_apparatus
 def predict(
     apparatus: "Apparatus",
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Shots, or folders of them.")],

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, echo
 
-from gaborscope_cli.apparatus_options import with_apparatus
 from gaborscope_cli.data_options import Data, Folds, Jobs, Mirror, Repeats, Scheduler
 from gaborscope_cli.options import Seed
 
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 _NETWORKS_HELP = "Cross-validations of the networks; 0 skips them. 1 if torch is installed."
 
 
-@with_apparatus
 def reproduce(
     apparatus: "Apparatus",
     data: Data,

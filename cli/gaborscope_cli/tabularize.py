@@ -5,14 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from gaborscope_cli.apparatus_options import with_apparatus
 from gaborscope_cli.data_options import RECIPE_HELP, Data, Jobs, Scheduler
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
 
 
-@with_apparatus
 def tabularize(
     apparatus: "Apparatus",
     data: Data,

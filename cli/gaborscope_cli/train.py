@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option, echo
 
 from gaborscope.errors import DamagedArtifactError
-from gaborscope_cli.apparatus_options import with_apparatus
 from gaborscope_cli.data_options import DATA_HELP, RECIPE_HELP, Jobs, Scheduler
 from gaborscope_cli.options import Seed
 
@@ -20,7 +19,6 @@ _RECIPE_HELP = f"{RECIPE_HELP} By default that of the version in use, or soliton
 _BASE_HELP = "Take this model's recipe, detector and corrections. By default, NAME."
 
 
-@with_apparatus
 def train(
     apparatus: "Apparatus",
     name: Annotated[str, Option(help="The model to add a version to.")],

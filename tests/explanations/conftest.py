@@ -34,7 +34,8 @@ def model(trained):
 
 @pytest.fixture(scope="session")
 def table(trained):
-    return trained.evaluation.table
+    every = trained.evaluation.table
+    return every.rows(every.is_measured)
 
 
 @pytest.fixture(scope="session")
