@@ -203,15 +203,16 @@ class CameraFrames(Picture):
 
     def _density(self, frames: list[Array], lit: float) -> Floats:
         atoms, light, dark = _with_dark(frames)
-        atoms, light = (np.subtract(one, dark, dtype=float, order="C") for one in (atoms, light))
+        # Single precision holds 16-bit counts exactly, and takes a third of the time.
+        exact = np.result_type(np.float32, *frames)
+        atoms, light = (np.subtract(one, dark, dtype=exact, order="C") for one in (atoms, light))
         light[light < max(lit * self.beam, min(4 * self.read_noise, 0.3 * self.beam))] = np.nan
-        saturation = self.shot.apparatus.saturation_counts
-        absorbed = (light - atoms) / saturation if saturation else None
-        # In place, since getting memory for a large region takes longer than the arithmetic.
-        depth: Floats = np.divide(atoms, light, out=atoms)
-        np.maximum(depth, math.exp(-_OPAQUE_DEPTH - 1), out=depth)
-        np.negative(np.log(depth, out=depth), out=depth)
-        return depth if absorbed is None else depth + absorbed
+        passed = (atoms / light).astype(np.float32, copy=False)
+        np.maximum(passed, math.exp(-_OPAQUE_DEPTH - 1), out=passed)
+        depth: Floats = np.negative(np.log(passed, out=passed), dtype=float)
+        if saturation := self.shot.apparatus.saturation_counts:
+            depth += np.subtract(light, atoms, dtype=float) / saturation
+        return depth
 
 
 def expose(shot: Shot) -> Picture:
