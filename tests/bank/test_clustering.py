@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 from PIL import Image
 from sklearn.metrics import adjusted_rand_score
-from typer import Typer
 from typer.testing import CliRunner
 
 from gaborscope.arrays import ColourImage
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.declaration import Feature
 from gaborscope.features.recipe import RECIPES
-from gaborscope_cli.cluster import cluster
+from gaborscope_cli.main import app
 from gaborscope_training.clustering import neighbours
 from gaborscope_training.clustering.clusters import cluster_data
 from gaborscope_training.clustering.grouping import find_groups
@@ -41,9 +40,8 @@ def folder(tmp_path):
 
 
 def run(*arguments):
-    app = Typer()
-    app.command()(cluster)
-    return CliRunner().invoke(app, [*map(str, arguments), "--recipe", "bank", "--jobs", "1"])
+    words = ["cluster", *map(str, arguments), "--recipe", "bank", "--jobs", "1"]
+    return CliRunner().invoke(app, words)
 
 
 def blobs(sizes):
