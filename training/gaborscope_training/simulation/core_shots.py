@@ -20,9 +20,10 @@ from gaborscope_training.simulation.flat_traps import FlatTrap
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.released import Released
 from gaborscope_training.simulation.scene import Scene
+from gaborscope_training.simulation.trap import between
 from gaborscope_training.simulation.truth import Truth
 from gaborscope_training.simulation.variety import with_faults
-from gaborscope_training.simulation.vortices import SOUND, FlatCloud, between, drawn, stirred
+from gaborscope_training.simulation.vortices import SOUND, FlatCloud, drawn, stirred
 
 # In pixels: a core's full width at half depth, and the radius of its cloud.
 _WIDTHS, _RADII = (2.0, 15.0), (16.0, 150.0)

@@ -40,16 +40,13 @@ class Trap:
     def draw(cls, random: np.random.Generator) -> Self:
         """Return any cigar-shaped trap, from one hardly expanded to one that has turned tall."""
 
-        def between(low: float, high: float) -> float:
-            return math.exp(random.uniform(math.log(low), math.log(high)))
-
         while True:
-            across = between(50, 400)
+            across = between(50, 400, random)
             trap = cls(
                 str(random.choice(SIMPLE_SPECIES)),
-                (across / between(3.5, 25), across, across * between(0.7, 2.0)),
-                between(5e4, 2e6),
-                1e3 * min(between(1.5, 90), between(8, 90)) / (math.tau * across),
+                (across / between(3.5, 25, random), across, across * between(0.7, 2.0, random)),
+                between(5e4, 2e6, random),
+                1e3 * min(between(1.5, 90, random), between(8, 90, random)) / (math.tau * across),
             )
             length, width, _ = trap.radii
             fits = ANY_WIDTH[0] < width < ANY_WIDTH[1] and _ANY_LENGTH[0] < length < _ANY_LENGTH[1]
@@ -112,3 +109,8 @@ class Trap:
     @property
     def _mass(self) -> float:
         return float(SPECIES[self.species].mass * constants.atomic_mass)
+
+
+def between(low: float, high: float, random: np.random.Generator) -> float:
+    """Draw evenly on a logarithmic scale."""
+    return math.exp(random.uniform(math.log(low), math.log(max(high, low))))

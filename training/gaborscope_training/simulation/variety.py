@@ -16,6 +16,7 @@ from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.outline import Gap, Hole, Outline, any_sound
 from gaborscope_training.simulation.released import Released
 from gaborscope_training.simulation.scene import Scene
+from gaborscope_training.simulation.trap import between
 from gaborscope_training.simulation.truth import Truth, spaced_positions
 
 # Wider than any one lab's crops, so that few real shots are unfamiliar.
@@ -116,7 +117,7 @@ def faulty_empty(random: Generator) -> Example:
 def round_holes(random: Generator) -> Example:
     """Return a cloud like NIST's with a few round holes, which are no stripes."""
     scene = Scene.draw([], int(random.integers(2**62)), ANY_CROP)
-    size, holes = _between(2.0, 10.0, random), []
+    size, holes = between(2.0, 10.0, random), []
     for _ in range(random.choice([1, 1, 2, 4])):
         x, y = random.uniform(-0.55, 0.55, 2).tolist()
         widths = size / scene.radius_x, size / scene.radius_y
@@ -134,19 +135,19 @@ def one_dip(random: Generator) -> Example:
 
 def formula_cloud(random: Generator) -> Example:
     """Return a cloud of any size and shape, with up to a dozen dips of about one width."""
-    radius_y = _between(_SMALLEST_RADIUS, 75, random)
-    radius_x = min(max(radius_y * _between(0.6, 10, random), 25), 230)
+    radius_y = between(_SMALLEST_RADIUS, 75, random)
+    radius_x = min(max(radius_y * between(0.6, 10, random), 25), 230)
     widest = min(0.09 * radius_x, 0.19 * radius_y)
-    width = _between(max(_NARROWEST_DIP, 0.035 * radius_y), max(widest, 0.04 * radius_y), random)
+    width = between(max(_NARROWEST_DIP, 0.035 * radius_y), max(widest, 0.04 * radius_y), random)
     apart, reach = width * random.uniform(3.4, 6), 0.72 * radius_x
     count = random.choice(
         [0, 1, 2, 3, int(random.integers(4, 13))], p=[0.35, 0.22, 0.12, 0.08, 0.23]
     )
     count = min(count, 1 + int(1.6 * reach / apart))
-    lab, depth = any_optics(radius_x, radius_y, width, random), _between(0.6, 1.8, random)
+    lab, depth = any_optics(radius_x, radius_y, width, random), between(0.6, 1.8, random)
     scene = _irregular(Scene(lab, radius_x, radius_y, 0, 0, (), random), barrier=True)
     # Stripes often come as a train in one part of the cloud.
-    spread = min(reach, count * apart * _between(0.55, 4, random))
+    spread = min(reach, count * apart * between(0.55, 4, random))
     places = spaced_positions(count, spread, apart, random)
     places += random.uniform(-1, 1) * (reach - spread)
     if gap := scene.outline.gap:
@@ -158,9 +159,9 @@ def formula_cloud(random: Generator) -> Example:
 
 def box_trap(random: Generator) -> Example:
     """Return an empty cloud with a flat top and walls."""
-    radius_y = _between(20, 70, random)
-    radius_x = radius_y * _between(0.8, 2.5, random)
-    outline = Outline(power=_between(0.15, 1, random), squareness=_between(2, 14, random))
+    radius_y = between(20, 70, random)
+    radius_x = radius_y * between(0.8, 2.5, random)
+    outline = Outline(power=between(0.15, 1, random), squareness=between(2, 14, random))
     lab = any_optics(radius_x, radius_y, 0.07 * radius_y, random)
     scene = Scene(lab, radius_x, radius_y, 0, 0, (), random, outline)
     return Example.of(scene, scene.framing(any_angle(random), 1.7))
@@ -169,7 +170,7 @@ def box_trap(random: Generator) -> Example:
 def released_cloud(released: Released, random: Generator) -> Example:
     """Photograph a released condensate at any size at which its dips are resolved."""
     least = max(_SMALLEST_RADIUS / released.aspect, 25, 2 * _NARROWEST_DIP / released.dip_width)
-    radius_x = max(_between(28, 72, random) / math.sqrt(released.aspect), least)
+    radius_x = max(between(28, 72, random) / math.sqrt(released.aspect), least)
     sizes = radius_x, radius_x * released.aspect, 0.7 * radius_x * released.dip_width
     scene = Scene.of(released, radius_x, any_optics(*sizes, random), random)
     scene = replace(scene, contrast=min(random.uniform(0.55, 1.7), 1.0))
@@ -186,11 +187,11 @@ def _cropped_or_turned(scene: Scene) -> Example:
 def any_optics(radius_x: float, radius_y: float, width: float, random: Generator) -> Lab:
     """`width` is that of the dips, which the optics must resolve and lumps do not imitate."""
     peak, size = random.uniform(0.8, 2.4), math.sqrt(radius_x * radius_y)
-    noise = peak * _between(0.004, 0.14, random)
+    noise = peak * between(0.004, 0.14, random)
     broad = random.random() < 0.25
     lab = Lab(
         peak=(peak, peak),
-        halo=(0.0, _between(0.02, 0.3, random)),
+        halo=(0.0, between(0.02, 0.3, random)),
         lumps=(0.0, 0.16 if broad else 0.065),
         lump_size=(0.25 * size, 0.6 * size) if broad else (1.5, 0.2 * size),
         blur=(0.0, min(0.5 * width, 2.0)),
@@ -229,7 +230,3 @@ def _resized(dip: Dip, width: float, depth: float, radius_y: float) -> Dip:
         shoulder=dip.shoulder * (1 if depth < 1 or not dip.sech else 2 - depth),
         tilt=dip.tilt * width / 4 * 56 / radius_y,
     )
-
-
-def _between(low: float, high: float, random: Generator) -> float:
-    return math.exp(random.uniform(math.log(low), math.log(max(high, low))))

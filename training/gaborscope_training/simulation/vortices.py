@@ -9,6 +9,7 @@ from numpy.random import Generator
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope_training.simulation.condensate import SPACING, windings
 from gaborscope_training.simulation.flat_traps import FlatGas, FlatTrap
+from gaborscope_training.simulation.trap import between
 
 # In the simulator's units: the full width at half depth of a core in the trap, and the distance
 # at which two vortices are imprinted. Closer ones of opposite sign annihilate.
@@ -73,10 +74,6 @@ def drawn(trap: FlatTrap, count: int, sound: float, lattice: bool, random: Gener
         hole = np.exp2(-squared.clip(max=50)) if is_gaussian else 1 / (1 + squared / 2.4) ** 2
         density *= 1 - (1 - random.uniform(0, unevenness)) * hole
     return FlatCloud(trap, density, smooth, places, width)
-
-
-def between(low: float, high: float, random: Generator) -> float:
-    return math.exp(random.uniform(math.log(low), math.log(max(high, low))))
 
 
 def _arrangement(

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.arrays import Array, Plane
 from gaborscope.features.cores.scales import blurred
 from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.reading import CloudFigures
 from gaborscope.features.solitons.atoms import Depths, atoms_in
 from gaborscope.features.solitons.exposure import Picture
-from gaborscope.features.solitons.planes import normalised, resample
+from gaborscope.features.solitons.planes import edge_of, normalised, resample
 from gaborscope.features.solitons.raw_frames import refuse_raw_frame
 from gaborscope.features.solitons.survey import (
     NOT_ON_A_BACKGROUND,
@@ -86,7 +86,7 @@ def figures_of(picture: Picture, cloud: Cloud, angle: float) -> CloudFigures:
 
 def _levels_of_overview(picture: Picture, survey: Survey) -> tuple[float, float]:
     """A box may fill most of the image, so the background is read along the image's edge."""
-    edge = _edge(survey.samples)
+    edge = edge_of(survey.samples)
     edge = np.sort(edge[np.isfinite(edge)])
     # Where the beam does not reach the edge, the cloud is small beside the rest.
     is_lit = len(edge) > sum(survey.samples.shape)
@@ -95,7 +95,7 @@ def _levels_of_overview(picture: Picture, survey: Survey) -> tuple[float, float]
     if not height > _LEAST_RISE * max(base - float(survey.smooth.min()), 0):
         fail_without_cloud(picture, survey)
     # A probe beam that overfills the sensor is bright and uneven along the edge.
-    low, high = np.sort(rim := _edge(survey.smooth[1:-1, 1:-1]))[[len(rim) // 4, -len(rim) // 4]]
+    low, high = np.sort(rim := edge_of(survey.smooth[1:-1, 1:-1]))[[len(rim) // 4, -len(rim) // 4]]
     if min(base, high - low) > _BACKGROUND * height:
         raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     return base, height
@@ -148,7 +148,7 @@ def _outlined(depths: Depths, frame: View) -> Cloud:
     inside = smooth > base + _OUTLINE * (peak - base)
     rows, columns = np.nonzero(inside)
     radius = math.sqrt(len(rows) / math.pi)
-    _check_size(radius * step, int(_edge(inside).sum()) * step, 2 * sum(image.shape))
+    _check_size(radius * step, int(edge_of(inside).sum()) * step, 2 * sum(image.shape))
     points = np.array([columns, rows], float)
     centre = points.mean(axis=1)
     points -= centre[:, np.newaxis]
@@ -184,7 +184,3 @@ def _check_size(radius: float, cut: float, perimeter: float) -> None:
             "Part of the cloud lies off the image, so its cores cannot be counted. "
             "Widen the camera's region of interest, or centre it on the cloud.",
         )
-
-
-def _edge(samples: Array) -> Floats:
-    return np.concatenate([samples[0], samples[-1], samples[:, 0], samples[:, -1]])

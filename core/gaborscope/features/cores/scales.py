@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
+from gaborscope.features.solitons.bands import summit
 from gaborscope.jit import compiled
 
 # The first level's σ is 0.7 px and the last one's 11 px. A core's is 0.8 to 6.4 px.
@@ -125,13 +126,8 @@ def peaks(response: Plane, plane: Plane, least: float, contrast: float, thinnest
             after = max(max(below[x - 1], below[x]), max(below[x + 1], own[x + 1]))
             around = plane[y, x] + top / 2
             if top > before and top >= after and around > thinnest and top > contrast * around:
-                found[count, 0] = x + _vertex(own[x - 1], top, own[x + 1])
-                found[count, 1] = y + _vertex(above[x], top, below[x])
+                found[count, 0] = x + summit(own[x - 1], top, own[x + 1])
+                found[count, 1] = y + summit(above[x], top, below[x])
                 found[count, 2] = top
                 count += 1
     return found[:count]
-
-
-@compiled
-def _vertex(before: float, top: float, after: float) -> float:
-    return (after - before) / (2 * (2 * top - before - after))

@@ -13,7 +13,7 @@ from gaborscope.arrays import Array, Floats
 from gaborscope.features.geometry import View
 from gaborscope.features.solitons.beams import is_beam
 from gaborscope.features.solitons.counts import is_mosaic, with_true_sign
-from gaborscope.features.solitons.planes import ranked_extreme, smoothed
+from gaborscope.features.solitons.planes import edge_of, ranked_extreme, smoothed
 from gaborscope.features.solitons.stale_rows import rows_without_counts
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.images.shot import Shot
@@ -247,7 +247,7 @@ def _may_be_shadowed(atoms: Floats, light: Floats, peak: float) -> bool:
 
 def _shows_cloud(frame: Array, samples: Floats, base: float, peak: float) -> bool:
     """A cloud leaves the background all around it. A wide beam lights the edges unevenly."""
-    edges = np.concatenate([samples[0], samples[-1], samples[:, 0], samples[:, -1]])
+    edges = edge_of(samples)
     low, high = np.sort(edges)[[len(edges) // 4, -len(edges) // 4]]
     is_even = high - low < max(_FAINTEST_CLOUD * peak, 2 * _noise(samples))
     return is_even and not is_beam(frame, samples, base, peak)

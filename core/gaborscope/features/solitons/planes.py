@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gaborscope.arrays import Floats, Plane
+from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.jit import compiled
 
 
@@ -144,3 +144,8 @@ def resample(plane: Plane, view: tuple[float, ...], out: Plane) -> None:
             if value != value:
                 value = _mean_around(plane, int(y + 0.5), int(x + 0.5))
             out[row, column] = value
+
+
+def edge_of(samples: Array) -> Array:
+    """Return the first and last rows and columns, end to end."""
+    return np.concatenate([samples[0], samples[-1], samples[:, 0], samples[:, -1]])
