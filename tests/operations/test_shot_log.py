@@ -16,6 +16,7 @@ from gaborscope_service.log.database import connect, log_path
 from gaborscope_service.log.labelled import labelled_shots
 from gaborscope_service.log.pixels import pack_image, unpack_image
 from gaborscope_service.log.queries import ShotFilter
+from gaborscope_training.simulation.scene import Scene
 
 CLASSES = "longitudinal", "partial", "vortex", "canted"
 
@@ -100,6 +101,26 @@ def test_filters_narrow_the_list(client, shots):
     assert listed(client, model="paper") == listed(client, until="2020-01-01") == []
     time = client.get(f"/shots/{ids[3]}").json()["time"]
     assert ids[3] in listed(client, since=time) and ids[0] in listed(client, until=time)
+
+
+def test_a_class_is_found_as_corrected(client, shots):
+    ids, given = [shot["id"] for shot in shots], shots[2]["label"]
+    two = post(client, npy(Scene.draw(["longitudinal"] * 2, 1).crop()))["id"]
+    label(client, shots[1], given)
+    client.put(f"/shots/{two}/label", json={"label": given, "excitation": 1})
+    assert listed(client, corrected_label=given) == [two, ids[2], ids[1]]
+    assert listed(client, corrected_label=given, corrected=False) == [ids[2]]
+    assert listed(client, corrected_label=given, corrected=True, before=two) == [ids[1]]
+    assert listed(client, corrected_label=given, label=shots[1]["label"]) == [ids[1]]
+    assert listed(client, corrected_label=shots[1]["label"]) == []
+
+
+def test_a_search_finds_either_id_and_a_part_of_a_recent_one(client, home):
+    fill(home, 1500)
+    (oldest,) = listed(client, shot="run1")
+    assert listed(client, search=oldest) == listed(client, search="run1", status="clipped")[-1:]
+    assert len(listed(client, search="N149")) == 10
+    assert listed(client, search="%") == []
 
 
 def test_the_least_certain_come_first_until_they_are_corrected(client, shots):
@@ -219,6 +240,9 @@ def test_listing_a_long_log_takes_no_more_steps(tmp_path, clock_was_ahead):
         {"model": "paper"},
         {"shot": "run5", "status": "ok"},
         {"corrected": True, "model": "solitons"},
+        {"corrected_label": "partial", "model": "solitons"},
+        {"search": "run5", "model": "solitons"},
+        {"search": "1700000010000000", "order": "least_certain"},
     ):
         wanted = ShotFilter(**query)
         short, long = (steps_to_list(tmp_path / size, wanted) for size in ("short", "long"))

@@ -1,10 +1,11 @@
 """Which logged shots a caller wants, as SQL that takes no longer on a long log."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from heapq import nlargest, nsmallest
 from math import inf
 from operator import itemgetter
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import apsw
 from pydantic import BaseModel, Field, WithJsonSchema
@@ -12,14 +13,28 @@ from pydantic import BaseModel, Field, WithJsonSchema
 from gaborscope.errors import NotFoundError
 from gaborscope.features.status import Status
 from gaborscope_service.log.clock import EVERY_ID, id_ranges
+from gaborscope_service.log.schema import BY_EXCITATION
 
 ShotId = Annotated[str, Field(pattern=r"^[0-9]{1,18}$")]
 Cursor = Annotated[str, Field(pattern=r"^[0-9]{1,18}(_[0-9](\.[0-9]{1,20})?(e-[0-9]{1,3})?)?$")]
 
+# No index finds a part of a text, so only so many of the latest shots are searched for one.
+_SEARCHED_SHOTS = 1000
+
 # SQLite uses a partial index only if the query repeats that index's condition.
 _CONDITIONS = {
+    "search": f"""id IN (
+        SELECT id FROM shots WHERE id = :search
+        UNION ALL SELECT id FROM shots WHERE shot = :search AND shot != ''
+        UNION ALL SELECT id
+            FROM (SELECT id, shot FROM shots ORDER BY id DESC LIMIT {_SEARCHED_SHOTS})
+            WHERE instr(lower(shot), lower(:search))
+    )""",
     "shot": "shot = :shot AND shot != ''",
     "corrected": "correction != ''",
+    "corrected_label": f"""iif(correction = '{BY_EXCITATION}',
+        :corrected_label IN (SELECT one.label FROM excitation_labels one WHERE shot_id = id),
+        correction = :corrected_label)""",
     "label": "label = :label",
     "status": "status = :status AND status != 'ok'",
     "ok": "status = 'ok'",
@@ -45,7 +60,18 @@ class ShotFilter(BaseModel):
     version: int | None = Field(None, ge=1, le=10**9)
     status: Status | None = None
     label: str | None = Field(None, max_length=500, description="The label that the model gave.")
+    corrected_label: str | None = Field(
+        None,
+        max_length=500,
+        description="The label that a person gave it or one of its excitations, else the model's.",
+    )
     shot: str | None = Field(None, max_length=500, description="The caller's own id.")
+    search: str | None = Field(
+        None,
+        max_length=500,
+        description=f"The log's id or the caller's. In the latest {_SEARCHED_SHOTS} shots, "
+        "also a part of the caller's.",
+    )
     corrected: bool | None = Field(None, description="Whether a person has labelled the shot.")
     since: Moment | None = Field(None, description="ISO 8601 (UTC by default), or Unix seconds.")
     until: Moment | None = None
@@ -59,6 +85,24 @@ class ShotFilter(BaseModel):
 
     def rows(self, database: apsw.Connection, columns: str, limit: int) -> list[tuple[Any, ...]]:
         """Return the first matching rows. Each is the cursor that follows it, then `columns`."""
+        rows = [row for part in self._parts() for row in part._found(database, columns, limit)]
+        if self.order == "newest":
+            return [(str(n), *rest) for _, n, *rest in nlargest(limit, rows, key=itemgetter(1))]
+        # The cursor holds the certainty, because its shot may be dropped before the next page.
+        return [(f"{n}_{certainty!r}", *rest) for certainty, n, *rest in nsmallest(limit, rows)]
+
+    def _parts(self) -> Iterator[Self]:
+        """A person's labels and the model's have an index each, so they are looked up in turn."""
+        if not (label := self.corrected_label):
+            yield self
+            return
+        if self.corrected is not False and self.order == "newest":
+            yield self.model_copy(update={"corrected": True})
+        if not self.corrected and self.label in (None, "", label):
+            as_answered = {"corrected": False, "label": label, "corrected_label": None}
+            yield self.model_copy(update=as_answered)
+
+    def _found(self, database: apsw.Connection, columns: str, limit: int) -> list[tuple[Any, ...]]:
         given = {name: value for name, value in self if value not in (None, "")}
         if self.corrected is False:
             given["uncorrected"] = given.pop("corrected")
@@ -74,10 +118,7 @@ class ShotFilter(BaseModel):
             given["first"] = max(ids.start, wanted_ids.start)
             given["stop"] = min(ids.stop, wanted_ids.stop)
             rows += database.execute(statement, given)
-        if self.order == "newest":
-            return [(str(n), *rest) for _, n, *rest in nlargest(limit, rows, key=itemgetter(1))]
-        # The cursor holds the certainty, because its shot may be dropped before the next page.
-        return [(f"{n}_{certainty!r}", *rest) for certainty, n, *rest in nsmallest(limit, rows)]
+        return rows
 
     def _wanted_ids(self) -> range:
         """SQLite seeks by one lower and one upper bound, and would only filter by any other."""
@@ -95,6 +136,8 @@ class ShotFilter(BaseModel):
             index, order = "shot" if index == "shot" else "certainty", "certainty, id"
             if self.before:
                 conditions.append("(certainty, id) > (:certainty, :before)")
+        if self.search:
+            index = None  # its condition lists the ids
         # Without statistics SQLite cannot tell which index leaves the fewest rows.
         source = f"shots INDEXED BY by_{index}" if index else "shots NOT INDEXED"
         return (
