@@ -3,8 +3,9 @@
 Every answer always has the same keys with the same types, and never null, NaN or infinity.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
@@ -148,6 +149,11 @@ class WeighedCandidate(Record):
 
 
 class Explanation(Prediction):
+    # Only `Model.explain` fills it. As a slot, it is no part of the JSON, a copy or a comparison.
+    __slots__ = ("_draw",)
+    if TYPE_CHECKING:
+        _draw: Callable[["Explanation"], str]
+
     features: dict[str, float]
     reasons: list[str] = Field(description="Why the class won, then the strongest doubt.")
     deciding_terms: list[DecidingTerm]
@@ -155,3 +161,7 @@ class Explanation(Prediction):
     unit: Literal["log-odds"] = "log-odds"
     explanations: dict[str, ClassExplanation]
     candidates: list[WeighedCandidate]
+
+    def _repr_html_(self) -> str | None:
+        """Show it in a notebook. None tells the notebook to show the text."""
+        return self._draw(self) if hasattr(self, "_draw") else None

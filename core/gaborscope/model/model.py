@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gaborscope.apparatus import Apparatus
 from gaborscope.apparatus_files import ApparatusFolder
@@ -15,17 +13,15 @@ from gaborscope.errors import InvalidInputError
 from gaborscope.features.cores.among_stripes import unless_cores
 from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
-from gaborscope.images.arrangement import only_shot
-from gaborscope.images.reading import stored_values
 from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Explanation, Prediction, Region, Tabulation
+from gaborscope.model.arguments import Image, apparatus_of, shot_of
 from gaborscope.model.artifact import Artifact
 from gaborscope.model.detector import Detector
 from gaborscope.model.explaining import Explainer
 from gaborscope.model.familiarity import Familiarity
 from gaborscope.settings import Settings
 
-Image = ArrayLike | str | PathLike[str] | bytes
 Predicted = TypeVar("Predicted", bound=Prediction)
 
 
@@ -45,6 +41,10 @@ class Model:
         if self.detector is None and self.recipe.detector_from:
             self.detector = cast(Detector, self.recipe.bundled_judge())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle or a copy holds the artifact alone. All else is built from it."""
+        return _restored, (self.name, self.version, self.artifact)
+
     def predict(
         self,
         image: Image,
@@ -52,16 +52,30 @@ class Model:
         saturation_counts: float | None = None,
         **keys: Any,
     ) -> Prediction:
-        return self.prediction(self.read(self._shot(image, angle, saturation_counts, keys)))
+        apparatus = self._apparatus(angle, saturation_counts, keys)
+        return self.prediction(self.read(shot_of(image, apparatus)))
 
     def explain(
         self,
         image: Image,
         angle: float | None = None,
         saturation_counts: float | None = None,
+        *,
+        excitation: int = 0,
         **keys: Any,
     ) -> Explanation:
-        return self.explanation(self.read(self._shot(image, angle, saturation_counts, keys)))
+        """Of several excitations, explain the one with this index. A notebook draws the answer."""
+        apparatus = self._apparatus(angle, saturation_counts, keys)
+
+        def draw(explanation: Explanation) -> str:
+            # Plots are built on models, so they cannot be imported before this module is.
+            from gaborscope.model.display import framed
+
+            return framed(self, shot_of(image, apparatus), excitation, explanation)
+
+        answer = self.explanation(self.read(shot_of(image, apparatus)), excitation)
+        answer._draw = draw
+        return answer
 
     def tabularize(
         self,
@@ -70,7 +84,8 @@ class Model:
         saturation_counts: float | None = None,
         **keys: Any,
     ) -> Tabulation:
-        return self.tabulation(self.read(self._shot(image, angle, saturation_counts, keys)))
+        apparatus = self._apparatus(angle, saturation_counts, keys)
+        return self.tabulation(self.read(shot_of(image, apparatus)))
 
     def applied(self, apparatus: Apparatus) -> Apparatus:
         """Return the apparatus as it holds for this model, which may bring its training's angle."""
@@ -88,15 +103,11 @@ class Model:
     def _apparatus_folder(self) -> ApparatusFolder:
         return ApparatusFolder(Settings().home)
 
-    def _shot(
-        self, image: Image, angle: float | None, counts: float | None, keys: dict[str, Any]
-    ) -> Shot:
-        chosen = self._apparatus_folder.chosen(keys.pop("apparatus", None))
-        options = Apparatus.of(angle=angle, saturation_counts=counts, **keys)
-        apparatus = self.applied(chosen.under(options))
-        if isinstance(image, str | PathLike | bytes):
-            return only_shot(stored_values(image, apparatus.select), apparatus)
-        return only_shot(image, apparatus)
+    def _apparatus(
+        self, angle: float | None, counts: float | None, keys: dict[str, Any]
+    ) -> Apparatus:
+        chosen = apparatus_of(self._apparatus_folder, angle=angle, saturation_counts=counts, **keys)
+        return self.applied(chosen)
 
     def read(self, shot: Shot) -> Reading:
         """Measure a shot. One that is far from the training data becomes `unfamiliar`."""
@@ -169,6 +180,14 @@ class Model:
         if row is None:
             return dict.fromkeys(self.feature_names, 0.0)
         return dict(zip(self.feature_names, row.tolist(), strict=True))
+
+
+def _restored(name: str, version: int, artifact: Artifact) -> Model:
+    """A detector travels without its features' wording, which the recipe gives back."""
+    if bare := artifact.detector:
+        features = artifact.recipe.candidate_features[: len(bare.features)]
+        artifact = replace(artifact, detector=Detector(features, bare.table, bare.percentiles))
+    return Model(name, version, artifact)
 
 
 def _in_micrometres(answer: Predicted, reading: Reading) -> Predicted:
