@@ -1,0 +1,130 @@
+"""Training and storing a model's next version, for the command and for Python alike."""
+
+import sys
+from collections.abc import Callable, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gaborscope.apparatus_files import ApparatusFolder
+from gaborscope.errors import DamagedArtifactError, InvalidInputError
+from gaborscope.features.recipe import load_recipe
+from gaborscope.model.arguments import apparatus_of
+from gaborscope.model.model import Model
+from gaborscope.model.store import Store, check_name
+from gaborscope.settings import Settings
+from gaborscope_training import report, retraining, summary, training
+from gaborscope_training.comparison import compare, comparison_lines
+from gaborscope_training.datasets.opening import open_for
+from gaborscope_training.datasets.samples import DataSet, Sample
+from gaborscope_training.learning import base_detector
+from gaborscope_training.table import SMALLEST_CLASS
+from gaborscope_training.workers import workers
+
+_REPORT = "report.html"
+
+
+class Log(NamedTuple):
+    """What the service's log tells of a model, by its name. Only the commands can read it."""
+
+    labelled: Callable[..., Sequence[Sample]]
+    versions: Callable[[str], Sequence[int]]
+
+
+_NO_LOG = Log(lambda *_: (), lambda _: ())
+
+
+def train(
+    data: str | PathLike[str] | None,
+    name: str,
+    *,
+    recipe: str | PathLike[str] | None = None,
+    simulated: int = 0,
+    base: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    corrections: bool = False,
+    log: Log = _NO_LOG,
+    **keys: Any,
+) -> Model:
+    """Train the next version of `name`, store it with its report, print its scores and return it.
+
+    The keywords are the options of `gaborscope train`, with `apparatus` and its keys.
+    """
+    check_name(name)
+    if corrections and log is _NO_LOG:
+        raise InvalidInputError("Only the command reads the log: gaborscope train --corrections.")
+    if not isinstance(data, str | PathLike) and (
+        data is not None or not (corrections or simulated)
+    ):
+        raise InvalidInputError(
+            "`data` is the path of a data set. Save arrays first, as with "
+            'np.savez("shots.npz", images=images, labels=labels).'
+        )
+    home = Settings().home
+    store, apparatus = Store(home), apparatus_of(ApparatusFolder(home), **keys)
+    old = store.get(base) if base else _in_use(store, name)
+    chosen = load_recipe(fspath(recipe)) if recipe else retraining.next_recipe(old)
+    sources = [] if data is None else [open_for(chosen, Path(data), apparatus)]
+    chosen = chosen if recipe else retraining.next_recipe(old, *sources)
+    if corrections:
+        answered_by = old.name if old else name
+        sources.append(retraining.corrected_shots(answered_by, log.labelled(answered_by)))
+    with workers(jobs, scheduler):
+        if simulated:
+            sources.append(retraining.simulated_shots(simulated, seed, old))
+        artifact, evaluation = training.train(
+            DataSet.joined(sources), chosen, seed, base=old, logged=log.labelled
+        )
+        comparisons = compare(evaluation, old, log.labelled) if old else None
+    artifact = retraining.remembering_labels(artifact, old)
+    if old and data is None:
+        artifact.card.apparatus = old.card.apparatus
+    document = report.render_report(name, artifact, evaluation, evaluation.mistakes())
+    # A version that was deleted before the register was kept is known only to the log.
+    store.register.note(name, log.versions(name))
+    new = store.add(name, artifact, {_REPORT: document})
+    for line in summary.named_images(evaluation):
+        print(line, file=sys.stderr)
+    print(summary.as_text(evaluation), end="\n\n")
+    if old and comparisons:
+        print(*comparison_lines(comparisons, old, new), sep="\n", end="\n\n")
+    _say_taught(new, old)
+    _say_unlearned(new)
+    _say_where(store, new)
+    return new
+
+
+def _in_use(store: Store, name: str) -> Model | None:
+    try:
+        return store.get(name) if store.versions(name) else None
+    except DamagedArtifactError as error:
+        # Training again is the cure for a damaged model, so that must not stop it.
+        print(f"Going on without the version in use. {error}", file=sys.stderr)
+        return None
+
+
+def _say_taught(new: Model, old: Model | None) -> None:
+    if new.detector and (start := base_detector(new.recipe, old)):
+        is_same = training.are_equal(new.detector.tables, start.tables)
+        fate = "is unchanged: it did as well as it expects to" if is_same else "was taught"
+        print(f"Trained on {new.card.trained_on}. The detector {fate}.\n")
+
+
+def _say_unlearned(new: Model) -> None:
+    if new.card.unlearned:
+        print(
+            f"Too few images to learn {' or '.join(new.card.unlearned)}. You can still label shots "
+            f"so, and a class comes back once a training has {SMALLEST_CLASS} of it.\n"
+        )
+
+
+def _say_where(store: Store, new: Model) -> None:
+    reference, in_use = f"{new.name}:{new.version}", store.in_use(new.name)
+    print(f"Report: {store.versions(new.name)[new.version] / _REPORT}")
+    if in_use == new.version:
+        print(f"Saved as {reference}, which is now in use.")
+    else:
+        print(f"Saved as {reference}. {new.name}:{in_use} stays in use until you run:")
+        print(f"  gaborscope models use {reference}")
