@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import gaborscope_training
 from gaborscope import load_model
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import RECIPES
@@ -120,3 +121,15 @@ def test_a_dask_cluster_gives_the_same_table_and_scores(gaborscope, save_npz, tm
         assert cluster.workers[0].state.executed_count >= 6
     assert tables[0] == tables[1]
     assert scores[0] == scores[1]
+
+
+def test_python_trains_the_model_that_the_command_does(gaborscope, save_npz, no_report, capsys):
+    printed = gaborscope("train", save_npz(), "--name", "lab", "--angle", 0).stdout
+    model = gaborscope_training.train(str(save_npz()), name="own", angle=0, jobs=1)
+    assert capsys.readouterr().out == printed.replace("lab:", "own:").replace("/lab/", "/own/")
+    rows = model.artifact.percentiles
+    for stored in load_model("own"), load_model("lab"):
+        np.testing.assert_array_equal(stored.tables.logits(rows), model.tables.logits(rows))
+        assert stored.card == model.card
+    with pytest.raises(InvalidInputError, match="savez"):
+        gaborscope_training.train(np.ones((3, 40, 40)), name="own")
