@@ -23,13 +23,14 @@ def apparatus(
     """Propose an apparatus file, with the angle and the region found over these shots."""
     from gaborscope.apparatus_files import ApparatusFolder
     from gaborscope.settings import Settings
+    from gaborscope_cli.predictions import predictions_of
     from gaborscope_cli.proposal import proposed_file
-    from gaborscope_cli.series import of_paths
+    from gaborscope_cli.sources import sources_of
 
     chosen, given = model_for(model, given)
     # An option is kept. What a file or a model has to say of these two is found anew.
     given = given.model_copy(update=dict.fromkeys(given.from_file & {"angle", "region"}))
-    answers = [*of_paths(chosen, files, given)]
+    answers = [*predictions_of(chosen, sources_of(files, given))]
     for answer in answers:
         if not answer.cloud.radius_x:
             echo(f"Left out {answer.shot}: {answer.status}. {answer.message}", err=True)

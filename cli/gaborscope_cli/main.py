@@ -18,6 +18,7 @@ from gaborscope_cli import (
     nist,
     predict,
     reproduce,
+    scan,
     serve,
     simulate,
     tabularize,
@@ -52,6 +53,7 @@ def _options(version: Annotated[bool, _VERSION] = False) -> None:
 app.command()(serve.serve)
 app.command()(with_apparatus(predict.predict))
 app.command()(with_apparatus(explain.explain))
+app.command()(with_apparatus(scan.scan))
 app.command()(with_apparatus(apparatus.apparatus))
 app.command()(simulate.simulate)
 app.command()(with_apparatus(tabularize.tabularize))

@@ -1,11 +1,13 @@
 """`gaborscope predict`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from gaborscope_cli.apparatus_options import model_for
+from gaborscope_cli.data_options import Jobs
 from gaborscope_cli.options import AsJson, ModelName
 
 if TYPE_CHECKING:
@@ -18,19 +20,24 @@ def predict(
     model: ModelName = None,
     as_json: AsJson = False,
     csv: Annotated[Path | None, Option(help="Also write a table, one row an excitation.")] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Classify shots. The exit code is 1 if a file could not be read."""
     from gaborscope.features.status import Status
-    from gaborscope_cli import predictions
-    from gaborscope_cli.series import of_paths
+    from gaborscope.model.summaries import summary_of
+    from gaborscope_cli.outputs import table_at
+    from gaborscope_cli.predictions import predictions_of
+    from gaborscope_cli.sources import sources_of
 
     chosen, apparatus = model_for(model, apparatus)
-    if csv:
-        predictions.check_table(csv)
-    answers = []
-    for answer in of_paths(chosen, files, apparatus):
-        print(answer.model_dump_json() if as_json else predictions.as_line(answer))
-        answers.append(answer)
-    if csv:
-        predictions.write_table(csv, answers, chosen)
-    raise Exit(any(answer.status is Status.UNREADABLE for answer in answers))
+    any_unreadable = False
+    with table_at(csv, chosen) if csv else nullcontext() as add_to_table:
+        for answer in predictions_of(chosen, sources_of(files, apparatus), jobs):
+            if as_json:
+                print(answer.model_dump_json())
+            else:
+                print(f"{answer.shot}: {summary_of(answer)}", *answer.warnings, sep=" Warning: ")
+            if add_to_table:
+                add_to_table(answer)
+            any_unreadable |= answer.status is Status.UNREADABLE
+    raise Exit(any_unreadable)

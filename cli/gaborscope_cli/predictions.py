@@ -1,96 +1,77 @@
-"""Predictions for many files, as lines and as a table."""
+"""Predictions for many shots, in order and on every core."""
 
+import multiprocessing
+import signal
+import sys
 from collections.abc import Iterator
-from pathlib import Path
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import chain
 
-from gaborscope.apparatus import Apparatus
-from gaborscope.errors import GaborscopeError, InvalidInputError
-from gaborscope.features.reading import Reading
-from gaborscope.images.arrangement import shots_in
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.files import files_in, grouped_frames, printable, read_grouped
-from gaborscope.model.answers import ClassifiedExcitation, Prediction
+from joblib import cpu_count
+
+from gaborscope.model.answers import Prediction
+from gaborscope.model.batches import Source, readings_of
 from gaborscope.model.model import Model
-from gaborscope.model.summaries import CLOUD_COLUMNS, cloud_cells, rows_of, summary_of
-from gaborscope.settings import Settings
-from gaborscope.spreadsheet import write_csv
+from gaborscope.model.store import load_model
+from gaborscope.processes import exit_after
 from gaborscope_training.progress import tracked
 
-_OF_THE_SHOT = ("shot", "model", "version", "status", "count")
-_OF_AN_EXCITATION = (
-    "label",
-    "variant",
-    "probability",
-    "x",
-    "y",
-    "position",
-    "width",
-    "depth",
-    "quality",
-)
-# Newer fields come last, so that a program that counts columns keeps working.
-_ADDED = tuple(name for name in ClassifiedExcitation.model_fields if name not in _OF_AN_EXCITATION)
+# Fewer are answered in less time than processes take to start.
+_FEWEST_SHARED = 40
+_SOURCES_A_TASK = 16
+# A fork starts with the compiled loops loaded, which saves over a second. Only Linux's is safe.
+_START = "fork" if sys.platform == "linux" else "spawn"
 
 
-def of_files(model: Model, paths: list[Path], apparatus: Apparatus) -> Iterator[Prediction]:
-    """Yield a prediction a shot. A file that cannot be read gets one too, with the reason."""
-    files = [file for path in paths for file in (_shots_in(path) if path.is_dir() else [path])]
-    if not files:
-        raise InvalidInputError(f"There are no files in {paths[0]}.")
-    shots, limit = list(grouped_frames(files, apparatus)), Settings().max_pixels
-    for path, frames in tracked(shots, "Predicting", len(shots)) if len(shots) > 1 else shots:
-        try:
-            values = read_grouped(path, frames, apparatus.select, PixelBudget(limit))
-            found = list(shots_in(values, apparatus))
-            for index, shot in enumerate(found):
-                name = f"{path}[{index}]" if len(found) > 1 else path
-                yield _named(model, model.read(shot), name)
-        except GaborscopeError as error:
-            yield _named(model, Reading.refused(error), path)
+def predictions_of(
+    model: Model, sources: list[Source], jobs: int | None = None
+) -> Iterator[Prediction]:
+    """`jobs` is the number of processes, by default one a core."""
+    first, *others = sources
+    # Here, the first shot loads or compiles the loops once for all.
+    yield from _answers(model, first)
+    if others:
+        with _answering(model, others, jobs or cpu_count()) as answers:
+            shown = tracked(chain([[]], answers), "Predicting", len(sources))
+            yield from chain.from_iterable(shown)
 
 
-def _shots_in(folder: Path) -> Iterator[Path]:
-    """A table from an earlier run is no shot."""
-    return (file for file in files_in(folder) if file.suffix != ".csv" or not _is_table(file))
+@contextmanager
+def _answering(
+    model: Model, sources: list[Source], jobs: int
+) -> Iterator[Iterator[list[Prediction]]]:
+    # The entries of an .npz share one open file, which cannot be handed to another process.
+    shares_a_file = any(source.name.endswith("]") for source in sources)
+    if jobs == 1 or len(sources) < _FEWEST_SHARED or shares_a_file:
+        yield map(partial(_answers, model), sources)
+        return
+    jobs = min(jobs, len(sources) // _SOURCES_A_TASK)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_START), _follow_parent)
+    try:
+        work = partial(_answers_by_name, f"{model.name}:{model.version}")
+        yield pool.map(work, sources, chunksize=_SOURCES_A_TASK)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _named(model: Model, reading: Reading, name: str | Path) -> Prediction:
-    prediction = model.prediction(reading)
-    prediction.shot = printable(str(name))
-    return prediction
+def _answers(model: Model, source: Source) -> list[Prediction]:
+    return [
+        model.prediction(reading).model_copy(update={"shot": name})
+        for name, reading in readings_of(model, source)
+    ]
 
 
-def as_line(answer: Prediction) -> str:
-    return " Warning: ".join([f"{answer.shot}: {summary_of(answer)}", *answer.warnings])
+_loaded = cache(load_model)
 
 
-def check_table(path: Path) -> None:
-    """Refuse before the work is done, and write over nothing but an earlier table."""
-    if not path.parent.is_dir() or (path.exists() and not _is_table(path)):
-        raise InvalidInputError(
-            f"Cannot write {path}. Give --csv a new name in an existing folder."
-        )
+def _answers_by_name(reference: str, source: Source) -> list[Prediction]:
+    return _answers(_loaded(reference), source)
 
 
-def _is_table(path: Path) -> bool:
-    header = ",".join(_OF_THE_SHOT).encode()
-    with path.open("rb") as file:
-        return header.startswith(file.read(len(header)))
-
-
-def write_table(path: Path, answers: list[Prediction], model: Model) -> None:
-    classes = (f"p_{name}" for name in model.tables.names)
-    header = [*_OF_THE_SHOT, *_OF_AN_EXCITATION, *classes, "message", *_ADDED, *CLOUD_COLUMNS]
-    write_csv(path, [header, *(row for answer in answers for row in _rows(answer))])
-
-
-def _rows(answer: Prediction) -> Iterator[list[object]]:
-    for found in rows_of(answer):
-        yield [
-            *(getattr(answer, field) for field in _OF_THE_SHOT),
-            *(found[field] for field in _OF_AN_EXCITATION),
-            *answer.probabilities.values(),
-            " ".join([answer.message, *answer.warnings]).strip(),
-            *(found[field] for field in _ADDED),
-            *cloud_cells(answer),
-        ]
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end if that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if parent := multiprocessing.parent_process():
+        exit_after(parent.join)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaborscope.conditions import NO_CONDITIONS, Conditions
+
 Array = NDArray[Any]
 Plane = NDArray[np.float32]
 Floats = NDArray[np.float64]
@@ -12,11 +14,13 @@ Indices = NDArray[np.intp]
 
 
 class MarkedImage(np.ndarray[Any, np.dtype[Any]]):
-    """A view that keeps what the file says of its pixels: their height over their width."""
+    """A view that keeps what the file says: a pixel's height over its width, and the conditions."""
 
     pixel_aspect = 1.0
+    conditions = NO_CONDITIONS
 
     def __array_finalize__(self, source: Any) -> None:
+        self.conditions = conditions_of(source)
         # After turning or binning, the file's word no longer holds.
         if isinstance(source, MarkedImage) and source.shape[-2:] == self.shape[-2:]:
             self.pixel_aspect = source.pixel_aspect
@@ -34,9 +38,23 @@ def pixel_aspect(image: object) -> float:
     return image.pixel_aspect if isinstance(image, MarkedImage) else 1.0
 
 
+def conditions_of(image: object) -> Conditions:
+    return image.conditions if isinstance(image, MarkedImage) else NO_CONDITIONS
+
+
 def with_pixel_aspect(values: Array, aspect: float) -> Array:
-    if aspect == 1:
-        return values
-    marked = values if isinstance(values, MarkedImage) else values.view(MarkedImage)
-    marked.pixel_aspect = aspect
-    return marked
+    if aspect != 1:
+        values = _marked(values)
+        values.pixel_aspect = aspect
+    return values
+
+
+def with_conditions(values: Array, conditions: Conditions) -> Array:
+    if conditions != NO_CONDITIONS:
+        values = _marked(values)
+        values.conditions = conditions
+    return values
+
+
+def _marked(values: Array) -> MarkedImage:
+    return values if isinstance(values, MarkedImage) else values.view(MarkedImage)

@@ -12,7 +12,8 @@ from gaborscope.features.solitons.dip_features import DIP_FEATURES
 from gaborscope.images.shot import Shot
 from gaborscope.model.model import Model
 from gaborscope.model.overview import overview_of
-from gaborscope.model.summaries import rows_of, summary_of
+from gaborscope.model.rows import rows_of
+from gaborscope.model.summaries import summary_of
 from gaborscope.plots.candidates import candidates_plot
 from gaborscope.plots.clouds import draw_flows
 from gaborscope.plots.documents import deferred_plot, explanation_fragment, model_fragment
@@ -80,7 +81,10 @@ def test_no_excitation_is_explained_by_its_best_candidate(tmp_path):
 def test_a_confidence_of_zero_is_shown_as_not_known(two):
     answer = two.explanation.model_copy(deep=True)
     answer.excitations[0].confidence = 0.0
-    assert [row["confidence"] for row in rows_of(answer)] == ["", answer.excitations[1].confidence]
+    assert [row["confidence"] for row in rows_of(answer)] == [
+        None,
+        answer.excitations[1].confidence,
+    ]
     assert summary_of(answer).count("confidence") == 1
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.candidates import Judge
 from gaborscope.features.reading import Reading
@@ -44,6 +45,7 @@ class Measurement(NamedTuple):
     signatures: dict[str, Array]
     weighed: Weighed | None = None
     misfit: str = ""
+    conditions: Conditions = NO_CONDITIONS
 
 
 class _Task(NamedTuple):
@@ -133,7 +135,7 @@ def _measure_one(
     }
     plain = Measurement(
         reading.status, reading.message, reading.rows, fingerprint(shot), signatures
-    )
+    )._replace(conditions=shot.conditions)
     if not (recipe and judge and task.labels.each) or reading.image is None:
         return plain
     try:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Floats, Plane
+from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.candidates import NO_CANDIDATES, Candidates
 from gaborscope.features.geometry import Ellipse
@@ -51,6 +52,7 @@ class Reading:
     cloud: CloudFigures = NO_CLOUD
     rims: tuple[Ellipse, ...] = ()
     apparatus: Apparatus = NO_APPARATUS
+    conditions: Conditions = NO_CONDITIONS
 
     @classmethod
     def refused(cls, error: GaborscopeError) -> Self:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gaborscope.apparatus import Apparatus
-from gaborscope.arrays import Array, ColourImage, ProcessedImage, pixel_aspect
+from gaborscope.arrays import Array, ColourImage, ProcessedImage, conditions_of, pixel_aspect
 from gaborscope.errors import AmbiguousImageError, UnreadableImageError
 from gaborscope.images.frames import NamedFrames
 from gaborscope.images.names import FRAME_NAMES
@@ -24,6 +24,10 @@ def shots_in(image: ArrayLike, apparatus: Apparatus, batch: bool = False) -> Ite
 
     Without `frames`, two or three pictures are one shot's frames, but in a `batch` they are shots.
     """
+    return (shot.under(conditions_of(image)) for shot in _arranged(image, apparatus, batch))
+
+
+def _arranged(image: ArrayLike, apparatus: Apparatus, batch: bool) -> Iterator[Shot]:
     if isinstance(image, ProcessedImage):
         apparatus = apparatus.without_file()
     values, aspect = real_numbers(image), pixel_aspect(image)

@@ -11,7 +11,7 @@ from typing import IO
 
 import numpy as np
 
-from gaborscope.arrays import Array, ColourImage, pixel_aspect
+from gaborscope.arrays import Array, ColourImage, conditions_of, pixel_aspect
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.failures import explained
 from gaborscope.images.frames import NamedFrames
@@ -95,7 +95,8 @@ def _serve(replies: IO[bytes]) -> None:
         values: Array = read(data, job.select, budget)
         budget.reserve_reply(values.nbytes)
         mark = type(values).__name__ if isinstance(values, ColourImage | NamedFrames) else "ndarray"
-        aspect, values = pixel_aspect(values), np.ascontiguousarray(values)
+        aspect, conditions = pixel_aspect(values), conditions_of(values)
+        values = np.ascontiguousarray(values)
     except Exception as error:
         ours = explained(error, job.format_name)
         retire = isinstance(error, MemoryError)  # the library may not give that memory back
@@ -108,6 +109,7 @@ def _serve(replies: IO[bytes]) -> None:
         "shape": values.shape,
         "mark": mark,
         "aspect": aspect,
+        "conditions": vars(conditions),
         "spent": budget.spent,
     }
     send(replies, fields, values.ravel().view(np.uint8).data)

@@ -14,7 +14,8 @@ from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 
-from gaborscope.arrays import Array, ColourImage, with_pixel_aspect
+from gaborscope.arrays import Array, ColourImage, with_conditions, with_pixel_aspect
+from gaborscope.conditions import Conditions
 from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.failures import damaged
@@ -119,7 +120,8 @@ def read_isolated(
     budget.spend(reply["spent"] - job.spent)
     budget.reserve(len(pixels))
     values = np.frombuffer(pixels, reply["dtype"]).reshape(reply["shape"])
-    return with_pixel_aspect(values.view(_MARKS[reply["mark"]]), reply["aspect"])
+    values = with_pixel_aspect(values.view(_MARKS[reply["mark"]]), reply["aspect"])
+    return with_conditions(values, Conditions(**reply["conditions"]))
 
 
 def send(pipe: IO[bytes], fields: dict[str, Any], payload: bytes | memoryview = b"") -> None:

@@ -10,11 +10,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from gaborscope.arrays import Array, ColourImage, pixel_aspect, with_pixel_aspect
+from gaborscope.arrays import Array, ColourImage, ProcessedImage, pixel_aspect, with_pixel_aspect
 from gaborscope.errors import GaborscopeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.failures import explained, unknown_format
-from gaborscope.images.frames import NamedFrames, stack_frames
+from gaborscope.images.frames import stack_frames
 from gaborscope.images.isolation import read_isolated
 from gaborscope.settings import Settings
 
@@ -80,15 +80,15 @@ def read_image(
     several. A colour picture is a `ColourImage` of (H, W, 3). The array may be read-only.
     """
     values = stored_values(source, select, budget)
-    if isinstance(values, NamedFrames):
-        return with_pixel_aspect(np.asarray(values), pixel_aspect(values))
-    return values
+    if isinstance(values, ColourImage | ProcessedImage):
+        return values
+    return with_pixel_aspect(np.asarray(values), pixel_aspect(values))
 
 
 def stored_values(
     source: str | PathLike[str] | bytes, select: str | None, budget: PixelBudget | None = None
 ) -> Array:
-    """As `read_image`, but frames that the file names come back as `NamedFrames`."""
+    """As `read_image`, but with the conditions, and with named frames as `NamedFrames`."""
     data = source if isinstance(source, bytes) else _file_bytes(Path(source))
     return decode(data, select, budget or PixelBudget(Settings().max_pixels))
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gaborscope.apparatus import MOST_OBLONG_PIXEL, NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array, ColourImage, pixel_aspect
+from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import AmbiguousImageError, InvalidInputError, UnreadableImageError
 from gaborscope.images.names import FRAME_NAMES as FRAME_NAMES
 
@@ -33,6 +34,7 @@ class Shot:
     stored_aspect: float = 1.0
     origin: tuple[int, int] = (0, 0)
     angle: float | None = None
+    conditions: Conditions = NO_CONDITIONS
 
     def __post_init__(self) -> None:
         for name, frame in zip(FRAME_NAMES, self.frames, strict=False):
@@ -78,6 +80,12 @@ class Shot:
         (rows, columns), (x, y) = self.window, self.origin
         frames = tuple(frame[rows, columns] for frame in self.frames)
         return replace(self, frames=frames, origin=(x + columns.start, y + rows.start))
+
+    def under(self, given: Conditions) -> Self:
+        """Return the shot with this run and these variables in place of any of its own."""
+        if given == NO_CONDITIONS:
+            return self
+        return replace(self, conditions=self.conditions.under(given))
 
     @property
     def pixel_aspect(self) -> float:

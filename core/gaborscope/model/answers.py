@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
+from gaborscope.conditions import Value
 from gaborscope.features.status import Status
 from gaborscope.model.card import Record
 
@@ -36,6 +37,9 @@ class Answer(Record):
     warnings: list[str]
     apparatus: str = Field("", description="The name of the apparatus file that applied, or empty.")
     cloud: Cloud = Field(default_factory=Cloud)
+    run: str = Field("", description="From the query or from a labscript file, or empty.")
+    # Their names differ from shot to shot, which a reply's keys must not.
+    variables: dict[str, Value] = Field(default_factory=dict, exclude=True)
 
 
 class ClassifiedExcitation(Record):

@@ -114,7 +114,7 @@ class Model:
         reading = self.recipe.read(shot, self.detector)
         if self.recipe.finds_stripes:
             reading = unless_cores(reading, shot)
-        reading = replace(reading, apparatus=shot.apparatus)
+        reading = replace(reading, apparatus=shot.apparatus, conditions=shot.conditions)
         doubt = self._familiarity.doubt
         if reading.rows and all(map(doubt, reading.rows)):
             return replace(reading, status=Status.UNFAMILIAR, message=doubt(reading.rows[0]))
@@ -154,6 +154,8 @@ class Model:
             "warnings": reading.warnings,
             "apparatus": reading.apparatus.name,
             "cloud": reading.cloud._asdict(),
+            "run": reading.conditions.run,
+            "variables": reading.conditions.variables,
         }
 
     def _predicted(self, reading: Reading) -> dict[str, Any]:

@@ -71,12 +71,14 @@ class Plot:
     def width(self) -> float:
         return 2 * WIDTH if self.wide else WIDTH
 
-    def svg(self) -> str:
-        """Return a drawing whose text follows the reader's light or dark mode."""
+    def svg(self, follows_mode: bool = True) -> str:
+        """Return a drawing whose text follows the reader's light or dark mode, or stays dark."""
         with _figure(self.width, self.height) as figure:
             self.place(figure, 0, 0, self.width)
             text = io.StringIO()
             figure.savefig(text, format="svg", transparent=True, metadata={"Date": None})
+        if not follows_mode:
+            return text.getvalue()
         drawing = text.getvalue().replace(f": {INK}", ": currentColor")
         return drawing.replace("<defs>", f"<defs>{_DARK_MODE}", 1)
 

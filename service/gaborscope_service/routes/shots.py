@@ -50,7 +50,7 @@ def shots(service: RunningService, query: Annotated[ShotsQuery, Query()]) -> Sho
         return service.log.page(query, query.limit)
     pages = service.log.pages(query)
     # The first page is read now, while a fault can still become a refusal.
-    chunks = csv_chunks(chain([next(pages)], pages))
+    chunks = csv_chunks(chain([next(pages)], pages), [])
     download = {"Content-Disposition": 'attachment; filename="shots.csv"'}
     return StreamingResponse(chunks, media_type="text/csv", headers=download)
 

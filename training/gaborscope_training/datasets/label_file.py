@@ -4,13 +4,14 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array
+from gaborscope.conditions import PREFIX, Conditions, fits, value_of
 from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
 from gaborscope.features.status import Status
 from gaborscope.images.frames import role_of
@@ -29,6 +30,7 @@ _TITLES = {
     "file": ("file", "filename", "filepath", "path", "imagefile", "imagepath", "image", "name"),
     "label": ("label", "labels", "class", "classname", "category"),
     "group": ("group",),
+    "run": ("run",),
     "split": ("split",),
     "angle": ("angle",),
     "saturation_counts": ("saturationcounts",),
@@ -39,8 +41,10 @@ _TITLES = {
     "y": ("y",),
     "width": ("width",),
 }
+SUFFIXES = ".csv", ".tsv", ".txt"
 _DELIMITERS = ",;\t"
 _MAYBE_THOUSANDS = re.compile(r"\d{1,3}[.,]\d{3}")
+_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _IN_NPZ = re.compile(r"(.+\.npz)\[(\d{1,9})\]", re.IGNORECASE)
 
 Row = dict[str, str]
@@ -50,9 +54,12 @@ def read_label_file(path: Path, folder: Path, select: str | None = None) -> Data
     """The files named are looked for in `folder`, and nowhere outside it."""
     sources, samples, simulated = _Sources(folder, select), [], is_marked_simulated(folder)
     marked: dict[str, _Marked] = {}
-    for line, row in _rows(path):
+    rows = dict(_rows(path))
+    unsure = _maybe_thousands(rows.values())
+    for line, row in rows.items():
         try:
             sample = _sample(row, sources, f"{path.name}, line {line}")
+            sample = replace(sample, conditions=_conditions(row, unsure))
             if row.get("excitation"):
                 marked.setdefault(sample.name, _Marked(replace(sample, label=""))).add(row)
             else:
@@ -135,6 +142,22 @@ def _sample(row: Row, sources: _Sources, place: str) -> Sample:
     )
 
 
+def _conditions(row: Row, kept_as_text: set[str]) -> Conditions:
+    variables = {
+        key.removeprefix(PREFIX): cell if key in kept_as_text else value_of(cell)
+        for key, cell in row.items()
+        if key.startswith(PREFIX) and cell
+    }
+    return Conditions(row.get("run", ""), {k: v for k, v in variables.items() if fits(k, v)})
+
+
+def _maybe_thousands(rows: Iterable[Row]) -> set[str]:
+    """Return the columns with numbers such as 1,500, and none that shows the comma is decimal."""
+    commas = {(key, cell) for row in rows for key, cell in row.items() if "," in cell}
+    sure = {key for key, cell in commas if not _WITH_THOUSANDS.fullmatch(cell)}
+    return {key for key, _ in commas} - sure
+
+
 def _no_file() -> Array:
     raise UnreadableImageError("The row names no file.")
 
@@ -181,7 +204,10 @@ def _number(text: str) -> float:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, Row]]:
-    """Yield the rows below the header with their line numbers. Empty rows are skipped."""
+    """Yield the rows below the header with their line numbers. Empty rows are skipped.
+
+    Any column that is none of ours is a variable, and its key starts with `var.`.
+    """
     try:
         text = path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -198,6 +224,11 @@ def _rows(path: Path) -> Iterator[tuple[int, Row]]:
             "For separate frames, use atoms, light and optionally dark in place of file."
         )
     columns = _columns(header)
+    variables = {
+        PREFIX + title.removeprefix(PREFIX): index
+        for index, title in enumerate(header)
+        if index not in columns.values()
+    }
     for line, cells in lines:
         padded = cells + [""] * len(header)
         row = {key: padded[index] for key, index in columns.items()}
@@ -212,7 +243,7 @@ def _rows(path: Path) -> Iterator[tuple[int, Row]]:
                 "Remove the line break, and close every quote."
             )
         if any(cells) and cells != header:
-            yield line, row
+            yield line, row | {key: padded[index] for key, index in variables.items()}
 
 
 def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -8,7 +8,7 @@ from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.images.files import SIMULATED_MARKER, printable
 from gaborscope_training.datasets.folders import read_folder
-from gaborscope_training.datasets.label_file import read_label_file
+from gaborscope_training.datasets.label_file import SUFFIXES, read_label_file
 from gaborscope_training.datasets.made_for import MADE_FOR, made_for
 from gaborscope_training.datasets.nist import URLS, is_nist, read_nist
 from gaborscope_training.datasets.npz import read_npz
@@ -70,7 +70,7 @@ def _read(path: Path, apparatus: Apparatus) -> DataSet:
                 apparatus=made_for(record.read_bytes() if record.is_file() else ""),
             )
         return read_folder(path, apparatus)
-    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+    if path.suffix.lower() in SUFFIXES:
         return read_label_file(path, path.parent, apparatus.select)
     if path.suffix.lower() == ".npz":
         return read_npz(path)

@@ -11,6 +11,7 @@ import numpy as np
 
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array, ColourImage
+from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.status import Status
 from gaborscope.images.arrangement import only_shot
@@ -75,6 +76,7 @@ class Sample:
     view: str = ""
     marks: tuple[Mark, ...] = ()
     is_complete: bool = False
+    conditions: Conditions = NO_CONDITIONS
 
     @property
     def labels(self) -> Labels:
@@ -89,7 +91,7 @@ class Sample:
         return replace(self, label=label, marks=real, is_complete=True)
 
     def shot(self) -> Shot:
-        shot = only_shot(self.load(), self.apparatus)
+        shot = only_shot(self.load(), self.apparatus).under(self.conditions)
         return shot if self.angle is None else replace(shot, angle=self.angle)
 
 

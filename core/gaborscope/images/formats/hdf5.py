@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 from h5py import h5d, h5l, h5o, h5z
 
-from gaborscope.arrays import Array
+from gaborscope.arrays import Array, with_conditions
 from gaborscope.errors import TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.containers import (
@@ -18,6 +18,7 @@ from gaborscope.images.containers import (
     frame_role,
     read_contents,
 )
+from gaborscope.images.formats.labscript import conditions_in
 
 MOST_CHUNKS = 50_000  # the library takes kilobytes for each, however small
 _BUILT_IN_FILTERS = {
@@ -38,7 +39,7 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
             path: StoredArray(_shape(dataset), partial(_load, dataset, budget))
             for path, dataset in _datasets(file).items()
         }
-        return read_contents(contents, select, budget)
+        return with_conditions(read_contents(contents, select, budget), conditions_in(file))
 
 
 def read_matlab(data: bytes, select: str | None, budget: PixelBudget) -> Array:

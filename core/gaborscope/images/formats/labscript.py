@@ -1,0 +1,46 @@
+"""The run and the variables that labscript's runmanager writes into a shot file."""
+
+from contextlib import suppress
+from itertools import islice
+
+import h5py
+import numpy as np
+from h5py import h5a
+
+from gaborscope.conditions import LONGEST_TEXT, MOST_VARIABLES, Conditions, Value, fits, rounded
+
+
+def conditions_in(file: h5py.File) -> Conditions:
+    """The file must have no link to another."""
+    group = file.get("globals")
+    names = islice(group.attrs, MOST_VARIABLES) if isinstance(group, h5py.Group) else ()
+    values = {name: _value(group, name) for name in names if isinstance(name, str)}
+    variables = {name: one for name, one in values.items() if one != "" and fits(name, one)}
+    return Conditions(_run(file)[:LONGEST_TEXT], variables)
+
+
+def _run(file: h5py.File) -> str:
+    """The index alone would not do: it starts anew each day, and for each script."""
+    if sequence := _value(file, "sequence_id"):
+        return str(sequence)
+    date, index = _value(file, "sequence_date"), _value(file, "sequence_index")
+    return f"{date}_{index:04.0f}" if date and isinstance(index, float) else ""
+
+
+def _value(group: h5py.Group, name: str) -> Value:
+    """Return one number or text, or "" for anything else, such as a list or None."""
+    # No odd attribute is a reason to refuse the images.
+    with suppress(KeyError, OSError, TypeError, ValueError):
+        attribute = h5a.open(group.id, name.encode())
+        if attribute.shape != ():
+            return ""
+        # Twice as quick as `attrs`, which counts in a file with hundreds of globals.
+        stored = np.empty((), attribute.dtype)
+        attribute.read(stored)
+        if stored.dtype.kind == "f":
+            return rounded(float(str(stored)))  # as text, 0.12 in 32 bits is still 0.12
+        if stored.dtype.kind in "biu":
+            return float(stored)
+        if isinstance(text := stored.item(), bytes):
+            return text.decode(errors="replace")
+    return ""

@@ -1,0 +1,78 @@
+"""Reading many shots, of which some may be unreadable."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from gaborscope.apparatus import Apparatus
+from gaborscope.arrays import Array
+from gaborscope.conditions import NO_CONDITIONS, Conditions
+from gaborscope.errors import GaborscopeError, InvalidInputError
+from gaborscope.features.reading import Reading
+from gaborscope.images.arrangement import shots_in
+from gaborscope.images.budget import PixelBudget
+from gaborscope.images.files import files_in, grouped_frames, printable, read_grouped
+from gaborscope.settings import Settings
+
+if TYPE_CHECKING:
+    from gaborscope.model.model import Model
+
+# The headers of `predict` and of `scan`, and the title of any report.
+_OUR_OUTPUT = re.compile(
+    rb"shot,model,version,status,count|[^\n]*,shots,failed,followed,|(?s:.*) gaborscope</title>"
+)
+_START_BYTES = 2000
+
+
+class Source(NamedTuple):
+    """One shot, or a stack of them. `load` returns the values, or raises a GaborscopeError."""
+
+    name: str
+    load: Callable[[], Array]
+    apparatus: Apparatus
+    conditions: Conditions = NO_CONDITIONS
+
+
+def sources_in(paths: Iterable[Path], apparatus: Apparatus) -> list[Source]:
+    """List files, and those in folders. The frames of one shot are one source."""
+    paths = list(paths)
+    files = [file for path in paths for file in (_shots_in(path) if path.is_dir() else [path])]
+    if not files:
+        raise InvalidInputError(f"There are no files in {paths[0] if paths else 'the list'}.")
+    limit = Settings().max_pixels
+    return [
+        Source(str(path), partial(_load, path, frames, apparatus.select, limit), apparatus)
+        for path, frames in grouped_frames(files, apparatus)
+    ]
+
+
+def readings_of(model: "Model", source: Source) -> Iterator[tuple[str, Reading]]:
+    """Yield each shot's name and reading. What cannot be read gets one too, with the reason."""
+    name = printable(source.name)
+    try:
+        shots = list(shots_in(source.load(), source.apparatus))
+        for index, shot in enumerate(shots):
+            reading = model.read(shot.under(source.conditions))
+            yield f"{name}[{index}]" if len(shots) > 1 else name, reading
+    except GaborscopeError as error:
+        yield name, replace(Reading.refused(error), conditions=source.conditions)
+
+
+def is_our_output(path: Path) -> bool:
+    """Whether a file is a table or a report that we have written, or is left empty."""
+    with path.open("rb") as file:
+        start = file.read(_START_BYTES)
+    return not start or bool(_OUR_OUTPUT.match(start))
+
+
+def _shots_in(folder: Path) -> Iterator[Path]:
+    for file in files_in(folder):
+        if not (file.suffix in (".csv", ".html") and file.is_file() and is_our_output(file)):
+            yield file
+
+
+def _load(path: Path, frames: dict[str, Path], select: str | None, most_pixels: int) -> Array:
+    return read_grouped(path, frames, select, PixelBudget(most_pixels))
