@@ -11,6 +11,7 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Request, Response
 from pydantic import TypeAdapter
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.errors import GaborscopeError, TooLargeError
 from gaborscope.features.reading import Reading
@@ -64,10 +65,13 @@ class Service:
 
     def prepared(self, upload: Upload) -> tuple[Resolved, Upload]:
         """Return the model that is to answer, and the upload with its whole apparatus."""
-        query = upload.query
-        apparatus = self.apparatus_folder.named(query.apparatus).under(upload.apparatus)
+        resolved, apparatus = self.chosen(upload.query, upload.apparatus)
+        return resolved, replace(upload, apparatus=apparatus)
+
+    def chosen(self, query: ShotQuery, options: Apparatus) -> tuple[Resolved, Apparatus]:
+        apparatus = self.apparatus_folder.named(query.apparatus).under(options)
         resolved = self.store.resolve(query.model or apparatus.model or DEFAULT_MODEL)
-        return resolved, replace(upload, apparatus=resolved.model.applied(apparatus))
+        return resolved, resolved.model.applied(apparatus)
 
     async def with_shot(
         self,

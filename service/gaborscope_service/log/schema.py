@@ -37,6 +37,7 @@ CREATE INDEX by_certainty ON shots (certainty) WHERE label != '' AND correction 
 # and after a labelled shot, whose followers may have been dropped.
 # `excitation_labels` holds the labels on single excitations of a shot with several. That shot's
 # `correction` is then BY_EXCITATION, so that every query and index for labelled shots covers it.
+# `watched_files` has a row for each file seen in a watched folder, which outlives its shots.
 BY_EXCITATION = "several"
 _FORMAT_2 = f"""
 CREATE TABLE excitation_labels (
@@ -45,6 +46,21 @@ CREATE TABLE excitation_labels (
     label TEXT NOT NULL,
     PRIMARY KEY (shot_id, excitation)
 ) WITHOUT ROWID;
+CREATE TABLE watched_files (
+    folder BLOB NOT NULL,
+    name BLOB NOT NULL,
+    named_by BLOB NOT NULL,
+    size INTEGER NOT NULL,
+    modified REAL NOT NULL,
+    changed REAL NOT NULL,
+    length INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    shot_size INTEGER NOT NULL,
+    shot_ids TEXT NOT NULL,
+    refusal_id INTEGER NOT NULL,
+    PRIMARY KEY (folder, name)
+) WITHOUT ROWID;
+CREATE INDEX by_content ON watched_files (digest, modified) WHERE length > 0;
 CREATE TABLE clock_steps (id INTEGER PRIMARY KEY);
 WITH pairs (earlier, later) AS (
     SELECT lag(id) OVER (ORDER BY id), id FROM shots INDEXED BY by_model

@@ -2,8 +2,11 @@
 
 import threading
 import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
+import apsw
 from pydantic import TypeAdapter
 
 from gaborscope.apparatus import Apparatus
@@ -40,6 +43,20 @@ def _reply(prediction: Prediction, apparatus: Apparatus) -> bytes:
     return b'%b,"apparatus_values":%b}' % (_PREDICTION.dump_json(prediction)[:-1], values)
 
 
+def _row(prediction: Prediction, reading: Reading) -> tuple[Any, ...]:
+    return (
+        prediction.shot,
+        prediction.model,
+        prediction.version,
+        prediction.status.value,
+        prediction.label,
+        prediction.probabilities.get(prediction.label, 0.0),
+        _reply(prediction, reading.apparatus),
+        b"".join(row.tobytes() for row in reading.rows),
+        pack_image(reading.image, reading.candidates.view),
+    )
+
+
 class LogWriter:
     """While the log takes no shots, `fault` says why, and each shot tries again."""
 
@@ -68,40 +85,45 @@ class LogWriter:
 
     def add(self, prediction: Prediction, reading: Reading) -> str:
         """Commit the shot and return its id, or raise LogUnavailableError."""
-        image = pack_image(reading.image, reading.candidates.view)
-        columns = (
-            prediction.shot,
-            prediction.model,
-            prediction.version,
-            prediction.status.value,
-            prediction.label,
-            prediction.probabilities.get(prediction.label, 0.0),
-            _reply(prediction, reading.apparatus),
-            b"".join(row.tobytes() for row in reading.rows),
-            image,
-        )
+        (shot_id,) = self.add_all([(prediction, reading)])
+        return str(shot_id)
+
+    def add_all(
+        self,
+        shots: Iterable[tuple[Prediction, Reading]],
+        along_with: Callable[[apsw.Connection, list[int]], None] | None = None,
+    ) -> list[int]:
+        """Commit the shots, and whatever `along_with` writes of their ids: all of it or nothing."""
+        rows = [_row(prediction, reading) for prediction, reading in shots]
         with self._lock:
             try:
-                shot_id = self._insert(columns)
+                with self._ready_connection() as database:
+                    ids = [self._insert(database, row) for row in rows]
+                    if along_with:
+                        along_with(database, ids)
             except FAULTS as error:
                 self._fail(error)
                 raise LogUnavailableError(self._write_fault) from error
-        self._housekeeper.note_shot(len(image))
-        return str(shot_id)
+            if self._write_fault:
+                self._write_fault = ""
+                set_patience(database, PATIENCE_SECONDS)
+        for *_, image in rows:
+            self._housekeeper.note_shot(len(image))
+        return ids
 
-    def _insert(self, columns: tuple[str | float | bytes, ...]) -> int:
+    def _ready_connection(self) -> LogConnection:
         self._leave_moved_log()
         database = self._connection()
         if self._housekeeper.overfull:
             raise LogUnavailableError(_OVERFULL)
+        return database
+
+    def _insert(self, database: apsw.Connection, row: tuple[Any, ...]) -> int:
         microsecond = round(time.time() * 1e6)
         # Ids also rise from one log to the next, for a caller that polls with `after`.
         least_id = max(microsecond, self._last_id + 1)
-        database.execute(_INSERT, (least_id, microsecond / 1e6, *columns))
+        database.execute(_INSERT, (least_id, microsecond / 1e6, *row))
         self._last_id = database.last_insert_rowid()
-        if self._write_fault:
-            self._write_fault = ""
-            set_patience(database, PATIENCE_SECONDS)
         return self._last_id
 
     def _watch_files(self) -> None:
@@ -118,6 +140,7 @@ class LogWriter:
         if self._database is None:
             # A log that has just failed is not waited for, or a stuck lock would stall every shot.
             self._database = connect(self._path, 0 if self._write_fault else PATIENCE_SECONDS)
+            self._database.transaction_mode = "IMMEDIATE"
         return self._database
 
     def _fail(self, error: Exception) -> None:
