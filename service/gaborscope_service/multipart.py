@@ -23,6 +23,7 @@ _MALFORMED = (
 class Part:
     name: str = ""
     data: bytes = b""
+    is_file: bool = False
 
 
 def parse_parts(body: bytes, boundary: bytes, most: int) -> list[Part]:
@@ -40,6 +41,7 @@ def parse_parts(body: bytes, boundary: bytes, most: int) -> list[Part]:
         if header.lower().startswith(b"content-disposition"):
             _, options = parse_options_header(bytes(header))
             parts[-1].name = options.get(b"name", b"").decode(errors="replace")
+            parts[-1].is_file = bool(options.get(b"filename"))
         header.clear()
 
     def end_part() -> None:
@@ -65,4 +67,6 @@ def parse_parts(body: bytes, boundary: bytes, most: int) -> list[Part]:
         raise UnreadableImageError(_MALFORMED) from error
     if not ended:
         raise UnreadableImageError(_MALFORMED)
-    return parts
+    # Forms and Swagger send a part for a field that was left blank. An empty file is a fault.
+    filled = {part.name for part in parts if part.data or part.is_file}
+    return [part for part in parts if part.name in filled]

@@ -62,6 +62,11 @@ def test_a_large_part_without_a_file_name_is_read_intact(client, npy, crop):
     assert client.post("/predict", content=body, headers=MULTIPART).json()["label"] == "partial"
 
 
+def test_fields_left_blank_in_a_form_are_no_parts(client, npy, crop):
+    blanks = dict.fromkeys(("atoms", "light", "dark"), "")
+    assert client.post("/predict", data=blanks, files={"image": npy(crop)}).json()["status"] == "ok"
+
+
 def test_a_request_that_cannot_be_read_gets_a_short_4xx_with_the_cause(client, npy, crop):
     image = npy(crop)
     for path, upload, cause in [
