@@ -81,7 +81,7 @@ def _paragraphs(model: "Model", subject: "Subject") -> Iterator[str]:
 
 def _weighed(heading: str, reasons: list[str], terms: list["DecidingTerm"]) -> str:
     weights = [f"{term.contribution:+6.2f}  " for term in terms]
-    return "\n".join([heading, *map(_wrapped, reasons, [*weights, ""])])
+    return "\n".join([heading, *map(_wrapped, reasons, [*weights, *[""] * len(reasons)])])
 
 
 def _wrapped(text: str, lead: str = "") -> str:

@@ -3,10 +3,12 @@ import re
 import numpy as np
 import pytest
 
+from gaborscope import load_model
 from gaborscope.features.declaration import Feature
 from gaborscope.model.reasons import TOO_FEW, Reasons
 from gaborscope.model.tables import Term
 from gaborscope.model.terms import NamedTerm
+from gaborscope.samples import SAMPLES
 
 
 def within(deciding, model, table):
@@ -64,6 +66,17 @@ def test_a_sentence_gives_the_value_in_the_labs_words(model, table, explain_row)
     row[model.feature_names.index("amplitude_difference")] = np.log(2.1)
     reasons = " ".join(explain_row(row).reasons).lower()
     assert "the dip is 2.10 times deeper in the top half than in the bottom half" in reasons
+
+
+def test_an_aside_in_a_meaning_is_closed_before_the_verb():
+    skew = Feature("skew", "", "the skew, positive to the left")
+    assert skew.describe(0.63) == "the skew, positive to the left, is 0.63"
+
+
+def test_a_model_says_which_of_nists_classes_it_lacks():
+    for name, lacks in ("paper", True), ("solitons", False), ("physics", False):
+        reasons = load_model(name).explain(SAMPLES / "canted.npy").reasons
+        assert ("has no class canted" in reasons[-1]) == lacks
 
 
 def test_a_value_beyond_the_training_data_is_called_that(table, explain_row):

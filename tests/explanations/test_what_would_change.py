@@ -29,6 +29,8 @@ def test_applying_the_change_makes_the_runner_up_win(model, table, explain_row):
         changed[column] = np.nextafter(change.needed, change.value)
         assert explain_row(changed).label != change.runner_up
         assert change.runner_up in change.sentence and f"{change.needed:.3g}" in change.sentence
+        way = "rises" if change.needed > change.value else "falls"
+        assert f"It wins if {change.feature.replace('_', ' ')} {way} from" in change.sentence
         applied += 1
     assert applied > len(table) / 2
 

@@ -21,7 +21,9 @@ class Feature:
         """Return a clause with no capital or full stop, such as "the dip's width is 4.1 px"."""
         if self.wording:
             return self.wording(value)
-        return f"{self.meaning} is {value:.3g} {self.unit}".rstrip()
+        # A comma opens an aside, which must be closed before the verb.
+        subject = f"{self.meaning}," if ", " in self.meaning else self.meaning
+        return f"{subject} is {value:.3g} {self.unit}".rstrip()
 
 
 def check_known(names: Iterable[str], known: Collection[str]) -> None:

@@ -9,6 +9,7 @@ from gaborscope.arrays import Floats
 from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import Artifact
+from gaborscope.model.glossary import lacking
 from gaborscope.model.reasons import Reasons
 from gaborscope.model.terms import contributions_of, named_terms
 from gaborscope.model.what_would_change import WhatWouldChange
@@ -38,6 +39,7 @@ class Explainer:
         values, contributions = row.tolist(), tables.contributions(row)[0]
         logits, scores = tables.summed(contributions), tables.by_class(contributions)
         fields = self._reasons.fields(label, values, scores[tables.names.index(label)])
+        fields["reasons"] += lacking(tables.names)
         _add_boxes(fields["deciding_terms"], reading, recipe)
         fields["what_would_change"] = self._what_would_change.fields(label, row, logits)
         fields["explanations"] = {

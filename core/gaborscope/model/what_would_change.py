@@ -68,9 +68,9 @@ class WhatWouldChange:
             "value": value,
             "needed": needed,
             "sentence": (
-                f"The runner-up is {runner_up}. It wins if {feature.describe(needed)} "
-                f"({feature.name} {'up' if needed > value else 'down'} from {value:.3g} to "
-                f"{needed:.3g}) and nothing else changes."
+                f"The runner-up is {runner_up}. It wins if {feature.name.replace('_', ' ')} "
+                f"{'rises' if needed > value else 'falls'} from {value:.3g} to {needed:.3g} and "
+                f"nothing else changes. At that value {feature.describe(needed)}."
             ),
         }
 

@@ -1,0 +1,37 @@
+"""What the bundled classes and the statuses mean, for readers who have no docs at hand."""
+
+from collections.abc import Collection
+
+from gaborscope.features.status import Status
+
+_NIST_CLASSES = {
+    "longitudinal": "A straight dark stripe across the whole cloud: a plain dark soliton.",
+    "partial": "A stripe that is much deeper in one half. Often a vortex off the axis.",
+    "vortex": "A stripe with bright shoulders on one diagonal: a solitonic vortex.",
+    "canted": "A stripe that leans, and does not cross the trap's axis at a right angle.",
+}
+CLASSES = _NIST_CLASSES | {
+    "soliton": "A stripe whose depth follows the density all the way across the cloud.",
+    "core": "A round hole, as a vortex leaves when it is seen along its line.",
+}
+STATUSES = {
+    Status.OK: "One class was given.",
+    Status.SEVERAL: "Two or more excitations.",
+    Status.NO_EXCITATION: "A cloud in which no dip is more likely real than not.",
+    Status.NO_ATOMS: "No cloud.",
+    Status.NO_LIGHT: "A frame holds no probe light.",
+    Status.SWAPPED_FRAMES: "The frames came in the wrong order.",
+    Status.SATURATED: "The cloud is opaque, or the camera at its limit.",
+    Status.CLIPPED: "Part of the cloud is off the image, the beam or the region.",
+    Status.MISSING_PIXELS: "Too much of the image is stale or missing.",
+    Status.UNFAMILIAR: "Unlike anything that the model was trained on.",
+    Status.UNREADABLE: "The file holds no shot that can be read.",
+}
+
+
+def lacking(classes: Collection[str]) -> list[str]:
+    """Return a sentence if these are NIST's classes, but not all of them."""
+    missing = " or ".join(name for name in _NIST_CLASSES if name not in classes)
+    if not (missing and "longitudinal" in classes):
+        return []
+    return [f"This model has no class {missing}, and gives such a shot one of its other classes."]
