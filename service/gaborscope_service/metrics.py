@@ -1,5 +1,6 @@
 """Counts and latencies for Prometheus. Workers share them through PROMETHEUS_MULTIPROC_DIR."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -36,6 +37,12 @@ class Metrics:
         self.unlogged = Counter(
             "gaborscope_unlogged_shots", "Shots that the log failed to take.", registry=registry
         )
+        self._refused = Counter(
+            "gaborscope_refused_uploads",
+            "Uploads that got no answer.",
+            ["status"],
+            registry=registry,
+        )
         # Looking labels up costs more than counting.
         self._shots, self._seconds = cache(shots.labels), cache(seconds.labels)
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
@@ -44,6 +51,18 @@ class Metrics:
 
     def count_shot(self, shot: Prediction) -> None:
         self._shots(shot.model, shot.version, shot.status, shot.label).inc()
+
+    def count_refusal(self, status: str) -> None:
+        self._refused.labels(status).inc()
+
+    def refusals(self) -> dict[str, int]:
+        """Return how many uploads all workers have refused, by the refusal's status."""
+        return {
+            sample.labels["status"]: int(sample.value)
+            for metric in self._registry.collect()
+            for sample in metric.samples
+            if sample.name == "gaborscope_refused_uploads_total"
+        }
 
     def time_request(self, route: str, http_code: int, seconds: float) -> None:
         self._seconds(route, http_code).observe(seconds)
@@ -75,8 +94,15 @@ class _DriftCollector:
         yield from (drifted, outside)
 
 
+def _is_upload(scope: Scope) -> bool:
+    return scope["method"] == "POST" and not scope["path"].startswith("/view/")
+
+
 class Timing:
-    """Times every request, under its route's pattern so that callers cannot invent labels."""
+    """Times every request, under its route's pattern so that callers cannot invent labels.
+
+    It also counts refused uploads, but not the page's own, whose sender is looking at the refusal.
+    """
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
@@ -89,6 +115,8 @@ class Timing:
         async def note_code(message: Message) -> None:
             nonlocal http_code
             http_code = message.get("status", http_code)
+            if http_code >= 400 and message.get("body") and _is_upload(scope):
+                self._metrics.count_refusal(json.loads(message["body"])["status"])
             await send(message)
 
         try:

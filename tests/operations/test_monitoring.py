@@ -29,6 +29,7 @@ def test_metrics_count_shots_and_requests_under_a_fixed_set_of_names(client):
     }
     labels = "longitudinal", "solitons", "ok", str(load_model().version)
     assert metric(client, "gaborscope_shots_total") == {labels: 2}
+    assert metric(client, "gaborscope_refused_uploads_total") == {("unreadable",): 1}
 
 
 def test_drift_names_the_one_feature_that_has_moved(client, store):
