@@ -6,10 +6,11 @@ from httpx2 import Client
 from live_server import serving
 from playwright.sync_api import expect, sync_playwright
 
+from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.model.store import Store
 from gaborscope.model.tables import Tables
 
-TOKEN = "a-token-for-the-page-tests"
+TOKEN = "a-token-for-the-page-tests-€"
 MARKUP = '<img src=x onerror="alert(1)">$x$'
 
 expect.set_options(timeout=60_000)
@@ -30,7 +31,7 @@ def browser(chromium):
 
 @pytest.fixture(scope="session")
 def lab(chromium, tmp_path_factory):
-    """A service with a token and two more models.
+    """A service with a token, two apparatus files and two more models.
 
     `marked` has markup for the name of `partial`. `moved` was trained on far narrower dips.
     """
@@ -46,6 +47,9 @@ def lab(chromium, tmp_path_factory):
     percentiles = artifact.percentiles.copy()
     percentiles[:-1, artifact.recipe.kept.index("width")] /= 100
     store.add("moved", replace(artifact, percentiles=percentiles))
+    apparatus = ApparatusFolder(home)
+    apparatus.add("side", "angle = 43.0\nregion = [20, 20, 219, 219]")
+    apparatus.add("top", 'model = "cores"')
     with serving(GABORSCOPE_HOME=str(home), GABORSCOPE_TOKEN=TOKEN) as server:
         yield server.url
 
@@ -69,12 +73,13 @@ def locked_page(browser, lab, console_errors):
     page.on("console", lambda line: line.type == "error" and console_errors.append(line.text))
     page.on("pageerror", lambda error: console_errors.append(str(error)))
     page.on("request", lambda request: urls.append(request.url))
+    page.clock.install()
     page.goto("/")
     yield page
     page.close()
     assert console_errors == []
     assert all(url.startswith((f"{lab}/", f"blob:{lab}/", "data:")) for url in urls)
-    assert not any(TOKEN in url for url in urls)
+    assert not any(TOKEN[:-1] in url for url in urls)
 
 
 @pytest.fixture
@@ -96,5 +101,6 @@ def page(locked_page, sign_in):
 @pytest.fixture
 def api(lab):
     """The service as the lab's own scripts call it."""
-    with Client(base_url=lab, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60) as client:
+    headers = {"Authorization": f"Bearer {TOKEN}".encode()}
+    with Client(base_url=lab, headers=headers, timeout=60) as client:
         yield client

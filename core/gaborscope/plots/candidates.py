@@ -1,7 +1,7 @@
 """A cloud's candidates as a reader meets them: named, listed, and marked on the cloud."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -153,7 +153,8 @@ def cores_plot(image: Plane, marks: Sequence[Mark], chosen: Mark | None) -> Plot
             axes.text(*place, mark.name, color="white", size=7.5, bbox=_TAG, clip_on=True)
 
     count = f"{len(taken)} core{'' if len(taken) == 1 else 's'}"
-    return Plot(f"The cloud, with its {count}" if taken else "The cloud", draw, **_LARGE)
+    plot = Plot(f"The cloud, with its {count}" if taken else "The cloud", draw, **_LARGE)
+    return replace(plot, spots=[plot.spot(mark.column, mark.row, image.shape) for mark in taken])
 
 
 def hole_plot(image: Plane, mark: Mark) -> Plot:

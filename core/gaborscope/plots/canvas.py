@@ -56,7 +56,8 @@ _STYLE: dict[Any, Any] = {
 class Plot:
     """One set of axes. `left`, `right` and `bottom` are the inches that its labels need.
 
-    One that is `wide` has a row to itself, and `height` is in inches too.
+    One that is `wide` has a row to itself, and `height` is in inches too. `spots` are where a
+    reader may click to choose each excitation, in inches from the top left.
     """
 
     title: str
@@ -66,10 +67,18 @@ class Plot:
     bottom: float = _BOTTOM
     wide: bool = False
     height: float = HEIGHT
+    spots: Sequence[tuple[float, float]] = ()
 
     @property
     def width(self) -> float:
         return 2 * WIDTH if self.wide else WIDTH
+
+    def spot(self, column: float, row: float, shape: tuple[int, ...]) -> tuple[float, float]:
+        """Return where a pixel lies, if the axes show a whole image with row 0 at the bottom."""
+        across, up = self.width - self.left - self.right, self.height - _TOP - self.bottom
+        scale = min(across / shape[1], up / shape[0])
+        x = self.left + across / 2 + scale * (column + 0.5 - shape[1] / 2)
+        return round(x, 2), round(_TOP + up / 2 - scale * (row + 0.5 - shape[0] / 2), 2)
 
     def svg(self, follows_mode: bool = True) -> str:
         """Return a drawing whose text follows the reader's light or dark mode, or stays dark."""

@@ -1,6 +1,6 @@
 """HTML, for the page and for files that stand alone. Templates escape whatever they are given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -11,6 +11,8 @@ from gaborscope.arrays import Array
 from gaborscope.errors import NotFoundError
 from gaborscope.images.files import printable
 from gaborscope.model.answers import Contribution, Prediction
+from gaborscope.model.card import ApparatusValues
+from gaborscope.model.glossary import CLASSES
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
 from gaborscope.model.summaries import summary_of
@@ -32,6 +34,17 @@ TEMPLATES = Path(__file__).parent / "templates"
 STYLESHEET = TEMPLATES / "style.css"
 # The most candidates that a page lists: those taken, and the others.
 _MOST_LISTED = 40, 20
+_OPTIONS: dict[str, Callable[[Any], str]] = {
+    "angle": "angle {:g}°".format,
+    "pixel_um": lambda sizes: f"pixel {' by '.join(map('{:g}'.format, dict.fromkeys(sizes)))} µm",
+    "region": lambda edges: "region x {0} to {2}, y {1} to {3}".format(*edges),
+    "saturation_counts": "saturation {:g} counts".format,
+    "select": "array {}".format,
+    "frames": lambda names: f"frames {', '.join(names)}",
+    "stacked": "frames joined in {}".format,
+    "species": str,
+    "cross_section_um2": "cross-section {:g} µm²".format,
+}
 
 
 def render(template: Path, **context: Any) -> str:
@@ -69,7 +82,7 @@ def explanation_fragment(model: Model, subject: Subject) -> str:
 
 
 def model_fragment(model: Model) -> str:
-    return render(TEMPLATES / "model.html", deferred=True, model=model)
+    return render(TEMPLATES / "model.html", deferred=True, model=model, meanings=meanings(model))
 
 
 def remembered_fragment(answer: Prediction, image: Array | None, note: str) -> str:
@@ -122,4 +135,17 @@ def _about(model: Model, subject: Subject) -> dict[str, Any]:
         "detector_terms": {term.name: term for term in _detector_terms(model)},
         "marks": marks,
         "unlisted": rest,
+        "meanings": meanings(model),
+        "in_force": _in_force(subject.values),
     }
+
+
+def meanings(model: Model) -> dict[str, str]:
+    """A model of other images may give the same names to other things."""
+    return CLASSES if model.recipe.reads_clouds else {}
+
+
+def _in_force(values: ApparatusValues) -> list[str]:
+    """Word the apparatus's name, and each value that bore on the answer."""
+    named = [f"apparatus {values.name}"] if values.name else []
+    return named + [_OPTIONS[key](getattr(values, key)) for key in values.keys if key in _OPTIONS]

@@ -1,6 +1,6 @@
 """Plain images, and where in one a term of the filter bank comes from."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _GLOWS = (1.0, 0.78, 0.1), (0.2, 0.85, 1.0)
+_REGION: dict[str, Any] = {"fill": False, "edgecolor": _GLOWS[0], "lw": 1.5, "clip_on": False}
 
 
 def image_plot(image: Array, shape: tuple[int, int]) -> Plot:
@@ -21,13 +22,21 @@ def image_plot(image: Array, shape: tuple[int, int]) -> Plot:
     return Plot("The image", lambda axes: _show(axes, image_colours(image), shape))
 
 
-def frame_plot(name: str, frame: Array, shape: tuple[int, int]) -> Plot:
-    """A camera frame of a cloud, which like the cloud has row 0 at the bottom."""
+def frame_plot(
+    name: str, frame: Array, shape: tuple[int, int], window: tuple[slice, slice] | None
+) -> Plot:
+    """A camera frame, with row 0 at the bottom and a box around the apparatus's region."""
 
     def draw(axes: "Axes") -> None:
         _show(axes, image_colours(frame), shape)
         axes.invert_yaxis()
+        if window:
+            rows, columns = window
+            size = columns.stop - columns.start, rows.stop - rows.start
+            axes.bar(columns.start, size[1], size[0], rows.start, align="edge", **_REGION)
 
+    if window:
+        return Plot(f"The {name} frame, with the region", draw)
     return Plot(f"The {name} frame, about {frame.min():.4g} to {frame.max():.4g}", draw)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -16,6 +16,7 @@ from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.features.status import Status
 from gaborscope.images.shot import FRAME_NAMES, Shot
 from gaborscope.model.answers import Explanation, Prediction
+from gaborscope.model.card import ApparatusValues
 from gaborscope.model.model import Model
 from gaborscope.model.reasons import percent
 from gaborscope.model.summaries import summary_of
@@ -49,12 +50,17 @@ _MOST_LINES = 16, 3
 
 @dataclass(frozen=True)
 class Subject:
-    """A shot to draw. One that failed before it had an image keeps small copies of its frames."""
+    """A shot to draw, with the apparatus's `values` that it was measured with.
+
+    `frames` are small copies: all of a shot that failed, or the first to show the region on.
+    """
 
     reading: Reading
     explanation: Explanation
     excitation: int = 0
-    frames: tuple[Array, ...] = ()
+    frames: dict[str, Array] = field(default_factory=dict)
+    window: tuple[slice, slice] | None = None
+    values: ApparatusValues = field(default_factory=ApparatusValues)
 
     @classmethod
     def of(cls, model: Model, shot: Shot, name: str = "", excitation: int = 0) -> Self:
@@ -62,9 +68,13 @@ class Subject:
         explanation = model.explanation(reading, excitation)
         explanation.shot = name
         step = math.ceil(max(shot.shape) / _PREVIEW_SIDE)
-        failed = shot.frames[: 1 if shot.colour else None] if reading.image is None else ()
-        frames = [frame[::step, ::step] for frame in failed]
-        return cls(reading, explanation, excitation, tuple(frames))
+        window = shot.window if shot.apparatus.region else None
+        names = ("uploaded",) if shot.colour or len(shot.frames) == 1 else FRAME_NAMES
+        shown = names if reading.image is None else names[:1] if window else ()
+        # As views, they would keep the whole upload in memory until they are drawn.
+        frames = {n: f[::step, ::step].copy() for n, f in zip(shown, shot.frames, strict=False)}
+        values = ApparatusValues.used(shot.apparatus)
+        return cls(reading, explanation, excitation, frames, window, values)
 
     @classmethod
     def unmeasured(cls, model: Model, reading: Reading, name: str = "") -> Self:
@@ -132,14 +142,15 @@ def provenance(model: Model) -> str:
 
 def plots_of(model: Model, subject: Subject) -> list[Plot]:
     reading, answer, label = subject.reading, subject.explanation, subject.label
+    frames = [frame_plot(*one, reading.shape, subject.window) for one in subject.frames.items()]
     if reading.image is None:
-        names = FRAME_NAMES if len(subject.frames) > 1 else ("uploaded",)
-        return [frame_plot(*f, reading.shape) for f in zip(names, subject.frames, strict=False)]
+        return frames
     has_rivals = label and model.tables.has_rivals
     bars = [contributions_plot(label, answer.explanations[label])] if has_rivals else []
     if chosen := subject.chosen:
         bars.append(contributions_plot(f"taking {chosen.title}", chosen.weighed))
     panels = _PANELS[model.recipe.drawn_as](model.recipe, subject, reading.image, bars)
+    panels[1:1] = frames
     return [*panels, rims_plot(reading.rims, reading.shape)] if reading.rims[1:] else panels
 
 

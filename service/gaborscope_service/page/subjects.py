@@ -41,10 +41,7 @@ async def uploaded_subject(request: Request, query: ExcitationQuery) -> tuple[Mo
     upload = await Upload.receive(request, query, service.settings)
 
     def measure(resolved: Resolved, shot: Shot) -> tuple[Model, Subject]:
-        model = resolved.model
-        subject = Subject.of(model, shot, query.shot, query.excitation)
-        # As views, the previews would keep the whole upload in memory until they are drawn.
-        return model, replace(subject, frames=tuple(frame.copy() for frame in subject.frames))
+        return resolved.model, Subject.of(resolved.model, shot, query.shot, query.excitation)
 
     return await service.with_shot(upload, measure, request)
 
@@ -61,7 +58,9 @@ async def draw_logged(
     logged = await service.in_thread(lambda: service.log.shot(shot_id))
     if model := await service.in_thread(lambda: model_of(service, logged)):
         subject = await service.in_thread(lambda: _subject(service, model, logged, excitation))
-        return await draw(request, explained, model, subject)
+        return await draw(
+            request, explained, model, replace(subject, values=logged.apparatus_values)
+        )
     image = (
         await service.in_thread(lambda: service.log.image(shot_id)) if logged.has_image else None
     )

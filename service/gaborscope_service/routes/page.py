@@ -1,5 +1,6 @@
 """The page at `/`. Its files under /page are public. What it fetches from /view needs the token."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -7,8 +8,14 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from gaborscope.errors import GaborscopeError, NotFoundError
+from gaborscope.errors import (
+    AmbiguousImageError,
+    GaborscopeError,
+    NotFoundError,
+    UnreadableImageError,
+)
 from gaborscope.features.reading import Reading
+from gaborscope.model.glossary import CLASSES, STATUSES
 from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope.plots import documents
 from gaborscope.plots.picture import Subject, is_of_cloud
@@ -17,6 +24,8 @@ from gaborscope.samples import SAMPLES
 from gaborscope_service import page
 from gaborscope_service.answering import RunningService, service_of
 from gaborscope_service.drawing import draw
+from gaborscope_service.log.database import log_path, opened
+from gaborscope_service.log.shots import _LABELS_IN_USE
 from gaborscope_service.page.subjects import draw_logged, frame_order, model_of, uploaded_subject
 from gaborscope_service.uploads import ExcitationQuery
 
@@ -52,11 +61,41 @@ def samples() -> list[str]:
     return [path.stem for path in _SAMPLES]
 
 
+@router.get("/page/glossary")
+def glossary() -> dict[str, dict[str, str]]:
+    return {"classes": CLASSES, "statuses": {name.value: text for name, text in STATUSES.items()}}
+
+
 @router.get("/page/{name}")
 def file(name: str) -> Response:
     if name not in _FILES:
         raise NotFoundError(f"The page has no file {name[:80]!r}.")
     return FileResponse(_FILES[name], 200, _HEADERS, _MEDIA_TYPES.get(_FILES[name].suffix))
+
+
+@router.get("/view/apparatus")
+def view_apparatus(service: RunningService) -> dict[str, str]:
+    """Give each apparatus's model. A file with a mistake is listed too: using it shows why."""
+    models = dict.fromkeys(service.apparatus_folder.names(), "")
+    for name in models:
+        with suppress(GaborscopeError):
+            models[name] = service.apparatus_folder.named(name).model or ""
+    return models
+
+
+@router.get("/view/refused")
+def view_refused(service: RunningService) -> dict[str, int]:
+    return service.metrics.refusals()
+
+
+@router.get("/view/labels")
+def view_labels(service: RunningService, model: str) -> list[str]:
+    """Give the labels that a model's shots may have besides its classes."""
+    unlearned = []
+    with suppress(GaborscopeError):
+        unlearned = service.store.get(model).card.unlearned
+    with opened(log_path(service.settings.home)) as database:
+        return [*unlearned, *(n for (n,) in database.execute(_LABELS_IN_USE, (model,)))]
 
 
 @router.get("/view/frames")
@@ -69,7 +108,7 @@ async def view_upload(request: Request, query: Annotated[ExcitationQuery, Query(
     """A file that cannot be read is shown like any other failed shot."""
     try:
         model, subject = await uploaded_subject(request, query)
-    except GaborscopeError as error:
+    except (UnreadableImageError, AmbiguousImageError) as error:
         service = service_of(request)
         model = await service.in_thread(lambda: service.store.get(query.model or DEFAULT_MODEL))
         subject = Subject.unmeasured(model, Reading.refused(error), query.shot)

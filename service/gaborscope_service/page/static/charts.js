@@ -1,95 +1,88 @@
-// Class rates and position over time. They change every few seconds, so the browser draws them.
+// The charts that change every few seconds, which the browser therefore draws.
 
-import { byId, clock, element, percent, spoken } from "./dom.js";
+import { clock, figure } from "./dom.js";
+import { colourOf, nameOf } from "./outcomes.js";
 
-const CLASS_COLOURS = ["#1fa387", "#3584d6", "#e9a13b", "#c86bc0", "#d9584a", "#8fb339", "#7a6fe0"];
-const FAILURE_COLOURS = { several: "#a9b4c2", no_excitation: "#7d8898" };
-const FAILED = "#525c6b";
-const LEFT = 42, TOP = 8, BOTTOM = 148;
+// In pixels: the room around the axes, and the width of a chart that is folded away.
+const LEFT = 42, RIGHT = 8, TOP = 8, BOTTOM = 22, UNSEEN_WIDTH = 340;
+const TREND_HEIGHT = 130;
 
-let latest = null;
-
-function colourOf(outcome, classes) {
-  const index = classes.indexOf(outcome);
-  if (index < 0) return FAILURE_COLOURS[outcome] ?? FAILED;
-  return CLASS_COLOURS[index] ?? `hsl(${index * 137} 50% 55%)`;
-}
-
-export function swatch(outcome, classes) {
-  const made = element("span", { className: "swatch" });
-  made.style.background = colourOf(outcome, classes);
-  return made;
-}
-
-export function drawTrend(trend, classes) {
-  latest = [trend, classes];
-  byId("trend").hidden = trend.periods.length === 0;
-  byId("position-panel").hidden = !trend.periods.some((period) => period.located);
-  if (byId("trend").hidden) return;
-  drawRates(trend, classes);
-  if (!byId("position-panel").hidden) drawPosition(trend.periods);
-}
-
-addEventListener("resize", () => latest && drawTrend(...latest));
-
-function drawRates({ outcomes, periods }, classes) {
-  const { svg, x, y, width } = chart(byId("rates"), periods, [0, 0.5, 1], (at) => `${100 * at}%`);
-  const named = (outcome) => (classes.includes(outcome) ? outcome : spoken(outcome));
-  periods.forEach((period, place) => {
+export function drawRates(place, outcomes, periods, model) {
+  const { svg, x, y } = overTime(place, periods, [0, 50, 100], "%");
+  periods.forEach((period, at) => {
     let top = 0;
     period.rates.forEach((rate, index) => {
       if (rate === 0) return;
-      top += rate;
-      const box = { x: x(place) - width / 2, y: y(top), width: width - 1, height: y(0) - y(rate) };
-      const note = `${named(outcomes[index])}: ${Math.round(rate * period.shots)} of ${period.shots}`;
+      top += 100 * rate;
+      const box = { x: x(at), y: y(top), width: x(at + 1) - x(at) - 1, height: y(0) - y(100 * rate) };
+      const note = `${nameOf(outcomes[index])}: ${Math.round(rate * period.shots)} of ${period.shots}`;
       const tip = shape("title", {}, `${note}, from ${clock(period.start)}`);
-      svg.append(shape("rect", { ...box, fill: colourOf(outcomes[index], classes) }, tip));
+      svg.append(shape("rect", { ...box, fill: colourOf(outcomes[index], model) }, tip));
     });
   });
-  const sum = (of) => periods.reduce((total, period) => total + of(period) * period.shots, 0);
-  const shots = sum(() => 1);
-  const keys = outcomes.map((outcome, index) => {
-    const share = percent(sum((period) => period.rates[index]) / shots);
-    return element("span", {}, swatch(outcome, classes), `${named(outcome)} ${share}`);
-  });
-  byId("legend").replaceChildren(...keys, element("span", { className: "quiet" }, `of ${shots}`));
 }
 
-function drawPosition(periods) {
+export function drawPositions(place, periods) {
   const reach = Math.max(1, ...periods.map((one) => Math.abs(one.position) + one.position_spread));
-  const step = 10 ** Math.floor(Math.log10(reach));
-  const end = step * Math.ceil(reach / step);
-  const { svg, x, y } = chart(byId("position"), periods, [-end, 0, end], String);
-  periods.forEach(({ located, position, position_spread: spread, start }, place) => {
-    if (!located) return;
-    const bar = { x1: x(place), x2: x(place), y1: y(position - spread), y2: y(position + spread) };
+  const end = ticksOver(0, reach, 4).at(-1);
+  const axes = overTime(place, periods, [-end, 0, end]);
+  periods.forEach(({ located, position, position_spread: spread, start }, at) => {
     const tip = `${position.toFixed(1)} ± ${spread.toFixed(1)} px, from ${clock(start)}`;
-    svg.append(
-      shape("line", { ...bar, class: "spread" }),
-      shape("circle", { cx: x(place), cy: y(position), r: 3, class: "mean" }, shape("title", {}, tip)),
-    );
+    if (located) point(axes, at + 0.5, position, spread, tip);
   });
 }
 
-/** Put empty axes into `place`. Periods hold equal numbers of shots, so they are equally wide. */
-function chart(place, periods, ticks, tickText) {
-  const right = Math.max(place.clientWidth, 200);
-  const width = (right - LEFT) / periods.length;
-  const x = (index) => LEFT + (index + 0.5) * width;
-  const y = (value) => BOTTOM - ((BOTTOM - TOP) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
-  const svg = shape("svg", { role: "img", "aria-label": place.previousElementSibling.textContent });
-  for (const tick of ticks) {
+export function drawCounts(place, periods) {
+  const counts = periods.map(({ located, shots }) => located / shots);
+  const axes = overTime(place, periods, ticksOver(0, Math.max(1, ...counts), 3));
+  counts.forEach((count, at) => {
+    point(axes, at + 0.5, count, 0, `${figure(count)}, from ${clock(periods[at].start)}`);
+  });
+}
+
+function point({ svg, x, y }, at, value, error, tip) {
+  svg.append(
+    shape("line", { x1: x(at), x2: x(at), y1: y(value - error), y2: y(value + error), class: "spread" }),
+    shape("circle", { cx: x(at), cy: y(value), r: 3, class: "mean" }, shape("title", {}, tip)),
+  );
+}
+
+/** Return up to about `most` steps of 1, 2 or 5 times a power of ten that cover the range. */
+function ticksOver(low, high, most) {
+  const least = (high - low || Math.abs(high) || 1) / most;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+  const first = Math.floor(low / step);
+  const length = Math.max(Math.ceil(high / step) - first, 1) + 1;
+  return Array.from({ length }, (_, index) => Number(figure((first + index) * step, 12)));
+}
+
+/** Periods hold equal numbers of shots, so they are equally wide. */
+function overTime(place, periods, yTicks, unit) {
+  const xTicks = [[0, clock(periods[0].start)], [periods.length, clock(periods.at(-1).end)]];
+  return emptyAxes(place, TREND_HEIGHT, xTicks, yTicks, unit);
+}
+
+/** Fill `place`, which follows its heading. `xTicks` are pairs of a value and its text. */
+function emptyAxes(place, height, xTicks, yTicks, unit = "") {
+  const width = place.clientWidth || UNSEEN_WIDTH;
+  const scale = (low, high, from, to) => (value) => from + ((to - from) * (value - low)) / (high - low);
+  const x = scale(xTicks[0][0], xTicks.at(-1)[0], LEFT, width - RIGHT);
+  const y = scale(yTicks[0], yTicks.at(-1), height - BOTTOM, TOP);
+  const label = place.previousElementSibling.textContent;
+  const svg = shape("svg", { role: "img", "aria-label": label, viewBox: `0 0 ${width} ${height}` });
+  for (const tick of yTicks) {
     svg.append(
-      shape("line", { x1: LEFT, x2: right, y1: y(tick), y2: y(tick), class: "grid-line" }),
-      shape("text", { x: LEFT - 6, y: y(tick) + 4, "text-anchor": "end" }, tickText(tick)),
+      shape("line", { x1: LEFT, x2: width - RIGHT, y1: y(tick), y2: y(tick), class: "grid-line" }),
+      shape("text", { x: LEFT - 6, y: y(tick) + 4, "text-anchor": "end" }, tick + unit),
     );
   }
-  svg.append(
-    shape("text", { x: LEFT, y: BOTTOM + 18 }, clock(periods[0].start)),
-    shape("text", { x: right, y: BOTTOM + 18, "text-anchor": "end" }, clock(periods.at(-1).end)),
-  );
+  xTicks.forEach(([tick, text], at) => {
+    const anchor = { 0: "start", [xTicks.length - 1]: "end" }[at] ?? "middle";
+    svg.append(shape("text", { x: x(tick), y: height - 4, "text-anchor": anchor }, text));
+  });
   place.replaceChildren(svg);
-  return { svg, x, y, width };
+  return { svg, x, y };
 }
 
 function shape(tag, attributes, ...children) {

@@ -8,7 +8,32 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export const percent = (share) => (share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`);
+export const quiet = (...children) => element("span", { className: "quiet" }, ...children);
+
+export const alarm = (...children) => element("div", { className: "notice alarm" }, ...children);
+
+/** A name that is cut at its start if need be, because its end tells it from its neighbours. */
+export const tail = (name) =>
+  element("span", { className: "tail", title: name }, element("bdi", {}, name));
+
+/** Offer `[value, text]` pairs and keep the choice. A menu that is open stays so if none changed. */
+export function offer(menu, choices) {
+  const offered = [...menu.options].map(({ value, textContent }) => [value, textContent]);
+  if (JSON.stringify(offered) === JSON.stringify(choices)) return;
+  const chosen = menu.value;
+  const option = ([value, text]) => new Option(text, value, false, value === chosen);
+  menu.replaceChildren(...choices.map(option));
+}
+
+/** Rounding to 0% or 100% would claim a certainty that is not there. */
+export function percent(share) {
+  if (share > 0.99) return ">99%";
+  return share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`;
+}
+
+export const figure = (value, digits = 3) => `${Number(value.toPrecision(digits))}`;
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const spoken = (name) => name.replaceAll("_", " ");
 
@@ -18,9 +43,4 @@ export function clock(iso) {
   const ofDay = time.toLocaleTimeString([], { hourCycle: "h23" });
   if (time.toDateString() === new Date().toDateString()) return ofDay;
   return `${time.toLocaleDateString([], { month: "short", day: "numeric" })} ${ofDay}`;
-}
-
-/** Show what went wrong at the top of the page, or with no message clear it. */
-export function reportTrouble(message = "") {
-  Object.assign(byId("trouble"), { textContent: message, hidden: !message });
 }

@@ -1,25 +1,28 @@
 // The Explain tab: a file, three frames or a sample goes in, and its explanation comes back.
 
-import { byId, element, reportTrouble } from "./dom.js";
-import { showExplanation } from "./fragments.js";
+import { alarm, byId, element, spoken } from "./dom.js";
+import { showExplanation, showInstead } from "./fragments.js";
 import { call, getJson, withQuery } from "./service.js";
 
 const FRAMES = ["atoms", "light", "dark"];
 // A sample is upright, and came from no camera of this lab.
 const AS_A_CROP = { apparatus: "none", angle: "0" };
+// The letters of a shortened file name that come before the first that differs.
+const CONTEXT = 5;
 
 let model;
-/** The shot on show: its `name`, its `files` by the name of their part, and `isSample`. */
+/** The shot on show: its `files`, for each frame the file's place in `order`, and `isSample`. */
 let shot;
 
 export async function setUpExplain() {
   byId("choose").onclick = () => byId("files").click();
-  byId("files").onchange = ({ target }) => {
-    take([...target.files]);
+  byId("files").onchange = async ({ target }) => {
+    await take([...target.files]);
     target.value = ""; // so that the same file can be chosen again
   };
   byId("options").onchange = explain;
   byId("options").onsubmit = (event) => event.preventDefault();
+  byId("keep").onclick = addToLog;
   acceptDrops();
   for (const name of await getJson("page/samples")) {
     byId("samples").append(element("button", { onclick: () => trySample(name) }, name));
@@ -28,7 +31,7 @@ export async function setUpExplain() {
 
 export function explainWith(chosen) {
   model = chosen;
-  byId("samples").hidden = model.recipe === "bank";
+  byId("samples").hidden = ["bank", "cores"].includes(model.recipe);
   explain();
 }
 
@@ -45,58 +48,103 @@ function acceptDrops() {
 
 async function trySample(name) {
   const image = await (await call(`page/${name}.npy`)).blob();
-  shot = { name: `simulated sample: ${name}`, files: { image }, isSample: true };
-  explain();
+  show({ files: [new File([image], `simulated sample: ${name}`)], order: [0], isSample: true });
 }
 
-async function take(files) {
-  if (files.length === 0) return;
-  if (files.length > FRAMES.length) {
-    return reportTrouble("Choose one shot: one file, or its two or three frames.");
-  }
+async function take(chosen) {
+  if (chosen.length === 0) return;
   location.hash = "explain";
-  const parts = files.length === 1 ? { image: files[0] } : await asFrames(files);
-  shot = { name: (parts.image ?? parts.atoms).name, files: parts };
+  byId("logged").close();
+  scrollTo(0, 0);
+  try {
+    if (chosen.length > FRAMES.length) {
+      throw new Error(`That is ${chosen.length} files. Choose one, or a shot's two or three frames.`);
+    }
+    const files = await Promise.all(chosen.map(inMemory));
+    // The service knows what labs call their frames. The person can put its guess right.
+    const names = new URLSearchParams(files.map((file) => ["name", file.name]));
+    show({ files, order: files[1] ? await getJson(`view/frames?${names}`) : [0] });
+  } catch (error) {
+    show(null);
+    showInstead(byId("answer"), alarm(error.message));
+  }
+}
+
+/** A camera may write its next shot over the file, and a browser then refuses to read it again. */
+async function inMemory(file) {
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw new Error(`“${file.name}” cannot be read. If it is a folder, drop a shot from inside it.`);
+  });
+  return new File([bytes], file.name);
+}
+
+function show(next) {
+  shot = next;
+  const frames = shot?.files[1] ? FRAMES.slice(0, shot.files.length) : [];
+  byId("frames").replaceChildren(...frames.map(frameMenu));
   explain();
-  if (byId("keep").checked) await call(pathOf("predict"), upload());
 }
 
-/** The service knows what labs call their frames. The person can put its guess right. */
-async function asFrames(files) {
-  const names = new URLSearchParams(files.map((file) => ["name", file.name]));
-  const order = await getJson(`view/frames?${names}`);
-  return Object.fromEntries(order.map((index, place) => [FRAMES[place], files[index]]));
-}
-
-function frameChooser(frame) {
-  const { files } = shot;
-  const options = Object.entries(files).map(
-    ([other, file]) => new Option(file.name, other, false, other === frame),
-  );
-  const onchange = ({ target: { value: other } }) => {
-    [files[frame], files[other]] = [files[other], files[frame]];
-    shot.name = files.atoms.name;
+/** Choosing a file for this frame gives the one that it had to the frame that had that. */
+function frameMenu(frame, place) {
+  const { files, order } = shot;
+  const onchange = ({ target: { selectedIndex: file } }) => {
+    order[order.indexOf(file)] = order[place];
+    order[place] = file;
+    order.forEach((index, at) => (byId(`frame-${FRAMES[at]}`).selectedIndex = index));
     explain();
-    byId(`frame-${frame}`).focus();
   };
-  const chooser = element("select", { id: `frame-${frame}`, onchange }, ...options);
-  return element("label", {}, `${frame} `, chooser);
+  const options = endsOf(files).map((name, at) => new Option(name, at, false, at === order[place]));
+  return element("label", {}, frame, element("select", { id: `frame-${frame}`, onchange }, ...options));
 }
 
-function explain() {
-  if (!shot) return;
-  reportTrouble();
-  byId("frames").replaceChildren(...FRAMES.filter((name) => shot.files[name]).map(frameChooser));
-  showExplanation(byId("answer"), (excitation) => pathOf("view/upload", { excitation }), upload());
+/** A phone has room only for the part of the files' names that tells them apart. */
+function endsOf(files) {
+  const names = files.map((file) => file.name);
+  const shared = names[0].split("").findIndex((letter, at) => names.some((name) => name[at] !== letter));
+  return names.map((name) => (shared > 2 * CONTEXT ? `…${name.slice(shared - CONTEXT)}` : name));
 }
+
+async function explain() {
+  const fields = [...byId("options").elements].filter((field) => field.value);
+  const worded = fields.map(({ labels, value }) => `${labels[0].firstChild.textContent}${value}`);
+  byId("options-set").textContent = worded.join(" · ");
+  byId("chosen").hidden = !shot || shot.isSample;
+  byId("keep").disabled = true;
+  byId("kept").textContent = "";
+  if (!shot) return;
+  if (await showExcitation(0)) byId("keep").disabled = false;
+}
+
+const showExcitation = (excitation) =>
+  showExplanation(byId("answer"), pathOf("view/upload", { excitation }), upload(), showExcitation);
+
+/** The log gets the shot as it is on show, and only when asked. */
+async function addToLog() {
+  const name = shotName();
+  byId("keep").disabled = true;
+  try {
+    const reply = await (await call(pathOf("predict"), { ...upload(), once: true })).json();
+    if (!reply.id) throw new Error(reply.warnings.at(-1) ?? "This service keeps no log.");
+    const outcome = reply.label || spoken(reply.status);
+    byId("kept").textContent = `Logged ${name} as ${outcome}, with the id ${reply.id}.`;
+  } catch (error) {
+    byId("kept").textContent = `Not logged. ${error.message}`;
+    byId("keep").disabled = false;
+  }
+}
+
+const shotName = () => shot.files[shot.order[0]].name;
 
 function pathOf(route, query = {}) {
-  const options = shot.isSample ? AS_A_CROP : Object.fromEntries(new FormData(byId("options")));
-  return withQuery(route, { model: model.reference, shot: shot.name, ...options, ...query });
+  const set = { apparatus: byId("apparatus").value, ...Object.fromEntries(new FormData(byId("options"))) };
+  const options = shot.isSample ? AS_A_CROP : set;
+  return withQuery(route, { model: model.reference, shot: shotName(), ...options, ...query });
 }
 
 function upload() {
   const body = new FormData();
-  for (const [part, file] of Object.entries(shot.files)) body.append(part, file, part);
+  const parts = shot.files[1] ? FRAMES : ["image"];
+  shot.order.forEach((index, place) => body.append(parts[place], shot.files[index], parts[place]));
   return { method: "POST", body };
 }

@@ -1,75 +1,88 @@
-// The Live tab: asks the log for news, and shows health, drift and the trend.
+// The Live tab. Beside the list, it shows health, refusals, drift and the trend.
 
-import { drawTrend } from "./charts.js";
-import { byId, element, percent, reportTrouble, spoken } from "./dom.js";
-import { getJson, withQuery } from "./service.js";
-import { isHeld, onListChanged, refreshShots } from "./shots.js";
+import { drawCounts, drawPositions, drawRates } from "./charts.js";
+import { alarm, byId, counted, element, figure, percent, quiet, spoken } from "./dom.js";
+import { followShots, isHeld } from "./list.js";
+import { meaningOf, nameOf, swatch } from "./outcomes.js";
+import { every, getJson, withQuery } from "./service.js";
 
-const ROUND_MS = 1000;
 // The trend and the drift each read hundreds of shots, so they are asked for less often.
-const ROUNDS_A_SUMMARY = 5;
+const ROUND_MS = 5000;
+const MOST_DRIFTED = 5;
 
-let watching = null;
+// Here the summary lies above the list, as page.css says.
+const oneColumn = matchMedia("(max-width: 899px)");
+byId("trend").open = !oneColumn.matches;
 
-/** Follow a model's shots, or with none stop. `onNewVersion` is called when another answers. */
-export async function watch(model, onNewVersion) {
-  const mine = (watching = model && { model, onNewVersion, version: model.version, round: 0 });
-  if (!mine) return;
-  onListChanged(() => Promise.all([refreshShots(model.name), summarise(mine)]));
-  while (watching === mine) {
-    if (!document.hidden) await poll(mine);
-    await new Promise((resolve) => setTimeout(resolve, ROUND_MS));
-  }
+/** Follow a model's shots until `signal` aborts. `onNewVersion` is called when another answers. */
+export function followLog(model, signal, onNewVersion) {
+  followShots(model, signal);
+  every(ROUND_MS, signal, async () => {
+    const [health, refused, trend, drift] = await Promise.all([
+      getJson("health", signal),
+      getJson("view/refused", signal),
+      getJson(withQuery("trend", { model: model.name }), signal),
+      getJson(withQuery("drift", { model: model.reference }), signal),
+    ]);
+    if (oneColumn.matches && isHeld()) return;
+    showHealth(health, refused, model);
+    showTrend(trend, model);
+    byId("drift").replaceChildren(driftReport(drift));
+    if (drift.version !== model.version && !isHeld()) await onNewVersion();
+  });
 }
 
-/** The page stays open for months, so it outlasts a restart of the service. */
-async function poll(state) {
-  try {
-    await refreshShots(state.model.name);
-    // A notice that came or went would move the list as well.
-    if (!isHeld() && state.round++ % ROUNDS_A_SUMMARY === 0) await summarise(state);
-    if (state.failed) reportTrouble();
-    state.failed = false;
-  } catch (error) {
-    state.failed = true;
-    reportTrouble(error.message);
+function showHealth({ logging, warnings }, refused, model) {
+  const notices = warnings.map((text) => alarm(text));
+  if (!logging) {
+    const hint = warnings.length ? "" : " It was started with GABORSCOPE_LOG=false.";
+    notices.unshift(alarm(element("b", {}, "The service logs no shots."), hint));
   }
-}
-
-async function summarise(state) {
-  const { name, reference, classes } = state.model;
-  const health = await getJson("health");
-  const trend = await getJson(withQuery("trend", { model: name }));
-  const drift = await getJson(withQuery("drift", { model: reference }));
-  if (watching !== state) return;
-  const notices = health.warnings.map((text) => element("p", { className: "notice alarm" }, text));
+  const counts = Object.entries(refused);
+  if (counts.length) {
+    const total = counts.reduce((sum, [, count]) => sum + count, 0);
+    const kinds = counts.map(([status, count]) => `${count} ${spoken(status)}`).join(", ");
+    const heading = element("b", {}, `${counted(total, "upload")} refused`);
+    notices.push(element("div", { className: "notice" }, heading, ` since the service started: ${kinds}.`));
+  }
   byId("health").replaceChildren(...notices);
-  drawTrend(trend, classes);
-  byId("drift").replaceChildren(driftReport(drift));
-  if (drift.version !== state.version) await state.onNewVersion();
-  state.version = drift.version;
+  byId("drift").hidden = !logging;
+  byId("no-shots").textContent = logging
+    ? `No shots yet. Those that ${model.name} answers appear here as they arrive.`
+    : "No shots will appear here while the log is off.";
 }
 
-function driftReport(drift) {
-  if (!drift.drifted) return element("p", { className: "quiet" }, drift.message);
+function showTrend({ outcomes, periods }, model) {
+  byId("trend").hidden = periods.length === 0;
+  if (byId("trend").hidden) return;
+  const sum = (of) => Math.round(periods.reduce((total, one) => total + of(one) * one.shots, 0));
+  const shots = sum(() => 1);
+  byId("trend-span").textContent = `the latest ${counted(shots, "shot")}`;
+  drawRates(byId("rates"), outcomes, periods, model);
+  const row = (outcome, index) => {
+    const count = sum((period) => period.rates[index]);
+    const share = count % shots ? percent(count / shots) : `${(100 * count) / shots}%`;
+    const name = element("span", {}, swatch(outcome, model), nameOf(outcome));
+    return element("li", {}, name, element("b", {}, count), quiet(share), quiet(meaningOf(outcome, model)));
+  };
+  byId("legend").replaceChildren(...outcomes.map(row));
+  // The mean place of many cores says nothing, and their number does.
+  const [place, ofCores] = [byId("position"), model.recipe === "cores"];
+  place.parentElement.hidden = !periods.some((period) => period.located);
+  place.previousElementSibling.replaceChildren(
+    ...(ofCores ? ["Cores in a shot ", quiet("mean")] : ["Position ", quiet("from the centre, mean ± s.d., px")]),
+  );
+  (ofCores ? drawCounts : drawPositions)(place, periods);
+}
+
+function driftReport({ drifted, message, features }) {
+  if (!drifted) return element("p", { className: "quiet" }, message);
+  const moved = features.filter((feature) => feature.drifted).slice(0, MOST_DRIFTED);
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  const figure = (value) => `${Number(value.toPrecision(3))}`;
-  const moved = drift.features.filter((feature) => feature.drifted);
-  const rows = moved.slice(0, 5).map(({ name, unit, median, low, high, outside }) =>
-    row("td", [
-      spoken(name),
-      `${figure(median)} ${unit}`,
-      `${figure(low)} to ${figure(high)} ${unit}`,
-      percent(outside),
-    ]),
+  const rows = moved.map(({ name, unit, median, low, high }) =>
+    row("td", [spoken(name), `${figure(median)} ${unit}`, `${figure(low)} to ${figure(high)}`]),
   );
-  const heading = row("th", ["feature", "median now", "in training", "outside"]);
-  const table = element("table", { className: "numbers" }, element("thead", {}, heading), ...rows);
-  return element(
-    "div",
-    { className: "notice alarm" },
-    element("b", {}, `Drift in ${moved.length} of ${drift.features.length} features. `),
-    drift.message,
-    element("div", { className: "scrolls" }, table),
-  );
+  const heading = element("thead", {}, row("th", ["", "now", "usual"]));
+  const table = element("table", { className: "numbers", hidden: !moved.length }, heading, ...rows);
+  return alarm(element("b", {}, "Drift. "), message, table);
 }

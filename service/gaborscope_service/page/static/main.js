@@ -1,61 +1,87 @@
-// The page's frame: the token, the choice of model, and the tabs.
+// The page's frame: the token, the choice of apparatus and model, and the tabs.
 
-import { byId, reportTrouble } from "./dom.js";
+import { byId, offer } from "./dom.js";
 import { explainWith, setUpExplain } from "./explain.js";
 import { showFragment } from "./fragments.js";
-import { watch } from "./live.js";
+import { followLog } from "./live.js";
+import { learnGlossary } from "./outcomes.js";
 import { askForToken, getJson } from "./service.js";
 
 const DEFAULT_MODEL = "solitons";
+const DEFAULT_APPARATUS = "default";
 const TABS = [...document.querySelectorAll("[data-tab]")];
+const modelMenu = byId("chosen-model");
+const apparatusMenu = byId("apparatus");
 
 let models = [];
+/** The model that each apparatus file names, or nothing. */
+let modelOfApparatus = {};
+let leavingTab = new AbortController();
 
-const chosenModel = () => models[byId("chosen-model").selectedIndex];
+const chosenModel = () => models[modelMenu.selectedIndex];
 
 /** The version in use goes by its bare name, so that the page follows `models use`. */
 async function listModels() {
   models = (await getJson("models")).filter((model) => !model.fault);
   for (const model of models) {
-    model.reference = model.in_use ? model.name : `${model.name}:${model.version}`;
+    model.exact = `${model.name}:${model.version}`;
+    model.reference = model.in_use ? model.name : model.exact;
   }
-  const references = models.map((model) => model.reference);
-  const chooser = byId("chosen-model");
-  chooser.replaceChildren(...references.map((reference) => new Option(reference)));
-  const wanted = [sessionStorage.model, DEFAULT_MODEL, references[0]];
-  chooser.value = wanted.find((reference) => references.includes(reference));
+  offer(modelMenu, models.map(({ reference }) => [reference, reference]));
+  chooseModel(sessionStorage.model, modelOfApparatus[apparatusMenu.value]);
+}
+
+/** Choose the first of these that there is. */
+function chooseModel(...wanted) {
+  const places = [...wanted, DEFAULT_MODEL].map((name) =>
+    models.findIndex(({ reference, exact }) => name === reference || name === exact),
+  );
+  modelMenu.selectedIndex = places.find((place) => place >= 0) ?? 0;
   byId("simulated").hidden = !chosenModel().simulated;
 }
 
-async function showTab() {
+async function listApparatus() {
+  modelOfApparatus = await getJson("view/apparatus");
+  const names = [...Object.keys(modelOfApparatus), "none"];
+  offer(apparatusMenu, names.map((name) => [name, name]));
+  const wanted = [sessionStorage.apparatus, DEFAULT_APPARATUS, "none"];
+  apparatusMenu.value = wanted.find((name) => names.includes(name));
+  apparatusMenu.parentElement.hidden = names.length === 1;
+}
+
+function showTab() {
+  leavingTab.abort();
+  const { signal } = (leavingTab = new AbortController());
   const shown = TABS.find(({ dataset }) => `#${dataset.tab}` === location.hash) ?? TABS[0];
   for (const tab of TABS) tab.hidden = tab !== shown;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#${shown.dataset.tab}` ? "page" : null;
   }
-  const model = chosenModel();
-  watch(shown.dataset.tab === "live" ? model : null, listModels);
-  if (shown.dataset.tab === "model") showFragment(shown, `view/models/${model.reference}`);
+  const onNewVersion = () => listModels().then(useChosenModel);
+  if (shown.dataset.tab === "live") followLog(chosenModel(), signal, onNewVersion);
+  if (shown.dataset.tab === "model") showFragment(shown, `view/models/${chosenModel().reference}`);
 }
 
 function useChosenModel() {
-  sessionStorage.model = chosenModel().reference;
-  byId("simulated").hidden = !chosenModel().simulated;
   explainWith(chosenModel());
   showTab();
 }
 
-addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
-  reportTrouble(event.reason.message);
-});
-
 async function start() {
   if ((await getJson("health")).token_required && !sessionStorage.token) await askForToken();
-  await listModels();
-  byId("chosen-model").onchange = useChosenModel;
+  await listApparatus();
+  await Promise.all([listModels(), learnGlossary(), setUpExplain()]);
+  modelMenu.onchange = () => {
+    chooseModel((sessionStorage.model = modelMenu.value));
+    useChosenModel();
+  };
+  apparatusMenu.onchange = () => {
+    sessionStorage.apparatus = apparatusMenu.value;
+    if (modelOfApparatus[apparatusMenu.value]) delete sessionStorage.model;
+    chooseModel(sessionStorage.model, modelOfApparatus[apparatusMenu.value]);
+    useChosenModel();
+  };
   addEventListener("hashchange", showTab);
-  await setUpExplain();
   useChosenModel();
 }
 
