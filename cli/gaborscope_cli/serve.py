@@ -16,6 +16,10 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535)] = 8000,
     workers: Annotated[int, Option(min=1, help="Processes that answer requests.")] = 1,
+    watch: Annotated[
+        Path | None,
+        Option(file_okay=False, readable=False, help="Also answer each shot saved in this folder."),
+    ] = None,
 ) -> None:
     """Answer shots over HTTP. If GABORSCOPE_TOKEN is set, callers must send it."""
     import uvicorn
@@ -24,6 +28,8 @@ def serve(
     from gaborscope_service.log.database import LogUnavailableError, log_path, opened
     from gaborscope_service.settings import ServiceSettings
 
+    if watch:
+        os.environ["GABORSCOPE_WATCH"] = str(watch)  # each worker reads its own settings
     settings = ServiceSettings()
     check_exposure(host, settings)
     if settings.log:

@@ -16,6 +16,10 @@ class UnreadableImageError(GaborscopeError):
     code = "unreadable"
 
 
+class NotRunError(UnreadableImageError):
+    """The file is to hold a shot that has not been taken yet."""
+
+
 class AmbiguousImageError(GaborscopeError):
     """The file can be read in more than one way."""
 

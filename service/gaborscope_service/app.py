@@ -4,7 +4,7 @@ import gc
 import logging
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any
 
 from fastapi import Depends, FastAPI
@@ -25,6 +25,7 @@ from gaborscope_service.metrics import Timing
 from gaborscope_service.query_names import check_query_names
 from gaborscope_service.routes import answers, explain, health, models, page, shots
 from gaborscope_service.settings import ServiceSettings
+from gaborscope_service.watching.watcher import Watcher
 
 # A shot takes the GIL anew some hundred times, and beside a busy thread waits this long each time.
 _SWITCH_SECONDS = 0.0001
@@ -32,6 +33,7 @@ _SWITCH_SECONDS = 0.0001
 
 def create_app(settings: ServiceSettings | None = None) -> FastAPI:
     service = Service(settings or ServiceSettings())
+    watcher = Watcher(service, service.settings.watch) if service.settings.watch else None
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -42,7 +44,8 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
             service.open()
             _settle_memory()
             sys.setswitchinterval(_SWITCH_SECONDS)
-            yield
+            with watcher.running() if watcher else nullcontext():
+                yield
         service.close()
 
     app = FastAPIOffline(
@@ -59,7 +62,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
         dependencies=[Depends(check_query_names)],
         lifespan=lifespan,
     )
-    app.state.service = service
+    app.state.service, app.state.watcher = service, watcher
     handle_errors(app)
     for routes in answers, explain, models, shots, health, page:
         app.include_router(routes.router)

@@ -17,8 +17,8 @@ from gaborscope_service.log.files import LOCK_NAME, SIDE_ENDINGS, set_patience
 
 # Long enough for a service that is just starting to recover or migrate the log.
 _PATIENCE_SECONDS = 60
-# Models that are still being written, and the file system's own folder on a mounted disk.
-_NOT_KEPT = shutil.ignore_patterns(f"{DRAFT_PREFIX}*", "lost+found")
+# Models that are still being written, locks, and the file system's own folder on a mounted disk.
+_NOT_KEPT = shutil.ignore_patterns(f"{DRAFT_PREFIX}*", f"{LOCK_NAME}*", "lost+found")
 
 
 class Saved(NamedTuple):
@@ -61,7 +61,7 @@ def _copy(home: Path, draft: Path) -> Saved:
     if log.exists():
         _query(log, "VACUUM INTO ?", str(copy))
         shutil.copymode(log, copy)
-    left_out = {draft.parent, home / LOCK_NAME, log, *(Path(f"{log}{e}") for e in SIDE_ENDINGS)}
+    left_out = {draft.parent, log, *(Path(f"{log}{e}") for e in SIDE_ENDINGS)}
 
     def ignored(folder: str, names: list[str]) -> set[str]:
         return _NOT_KEPT(folder, names) | {n for n in names if Path(folder, n) in left_out}

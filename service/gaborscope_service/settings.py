@@ -1,6 +1,16 @@
 """The service's own settings, each read from a GABORSCOPE_ variable."""
 
-from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr
+from pathlib import Path
+
+from pydantic import (
+    ByteSize,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 
 from gaborscope.settings import Settings
 
@@ -17,3 +27,18 @@ class ServiceSettings(Settings):
     max_log_bytes: ByteSize = Field(ByteSize(5 * 10**9), ge=10**6)
     token: SecretStr | None = None
     published_on: str | None = None
+    watch: Path | None = None
+
+    @field_validator("watch")
+    @classmethod
+    def _apart_from_the_log(cls, folder: Path | None, known: ValidationInfo) -> Path | None:
+        if folder is None:
+            return None
+        folder = folder.expanduser().resolve()
+        if not known.data.get("log", True):
+            raise ValueError("a watched folder's answers go only to the log. Unset GABORSCOPE_LOG")
+        if known.data["home"].resolve().is_relative_to(folder):
+            raise ValueError(
+                "nothing may be written to a watched folder. Set GABORSCOPE_HOME to one outside it"
+            )
+        return folder

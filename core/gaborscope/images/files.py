@@ -16,10 +16,14 @@ SIMULATED_MARKER = "SIMULATED.txt"
 _LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini", SIMULATED_MARKER}
 
 
+def is_litter(name: str) -> bool:
+    return name.startswith(".") or name in _LITTER
+
+
 def files_in(folder: Path) -> Iterator[Path]:
     """A link to a folder is listed as a file, so that it is reported and never followed."""
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name in _LITTER:
+        if is_litter(path.name):
             continue
         if path.is_dir() and not path.is_symlink():
             yield from files_in(path)

@@ -100,7 +100,7 @@ def _serve(replies: IO[bytes]) -> None:
     except Exception as error:
         ours = explained(error, job.format_name)
         retire = isinstance(error, MemoryError)  # the library may not give that memory back
-        send(replies, {"error": ours.code, "message": str(ours), "retire": retire})
+        send(replies, {"error": type(ours).__name__, "message": str(ours), "retire": retire})
         return
     finally:
         budget.lift()

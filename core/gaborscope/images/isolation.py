@@ -16,7 +16,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, ColourImage, with_conditions, with_pixel_aspect
 from gaborscope.conditions import Conditions
-from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
+from gaborscope.errors import AmbiguousImageError, NotRunError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.failures import damaged
 from gaborscope.images.frames import NamedFrames
@@ -27,7 +27,10 @@ PATIENCE_SECONDS = 5.0
 TEXT_BYTES_PER_PATIENCE = 4_000_000
 PIPE_BYTES = 1 << 20
 
-_ERRORS = {kind.code: kind for kind in (AmbiguousImageError, TooLargeError, UnreadableImageError)}
+_ERRORS = {
+    kind.__name__: kind
+    for kind in (AmbiguousImageError, NotRunError, TooLargeError, UnreadableImageError)
+}
 _MARKS = {kind.__name__: kind for kind in (np.ndarray, ColourImage, NamedFrames)}
 _CHILD_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",

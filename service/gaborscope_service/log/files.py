@@ -66,7 +66,7 @@ def open_files(
     path.parent.mkdir(parents=True, exist_ok=True)
     # SQLite puts the side files beside the target of a link.
     names = [str(path.absolute()), *(f"{os.path.realpath(path)}{end}" for end in SIDE_ENDINGS)]
-    with _locked(path.with_name(LOCK_NAME), max(patience, _LEAST_LOCK_SECONDS)):
+    with locked(path.with_name(LOCK_NAME), max(patience, _LEAST_LOCK_SECONDS)):
         for _ in range(_ATTEMPTS):
             _clear_the_way(names, patience)
             if database := _open_unmoved(names, patience, prepare):
@@ -79,7 +79,7 @@ def set_patience(database: apsw.Connection, seconds: float) -> None:
 
 
 @contextmanager
-def _locked(path: Path, patience: float) -> Iterator[None]:
+def locked(path: Path, patience: float) -> Iterator[None]:
     """Lock an empty database: that holds among threads and processes, and ends with a kill."""
     with closing(apsw.Connection(str(path.absolute()))) as lock:
         set_patience(lock, patience)

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, Field
@@ -25,9 +25,10 @@ class Health(BaseModel):
 
 
 @router.get("/health")
-def health(service: RunningService) -> Health:
+def health(service: RunningService, request: Request) -> Health:
     """Say whether anything needs a person's attention."""
-    warnings = current_warnings(service)
+    watcher = request.app.state.watcher
+    warnings = [*dict.fromkeys(current_warnings(service) + (watcher.warnings() if watcher else []))]
     return Health(
         status="degraded" if warnings else "ok",
         version=VERSION,

@@ -18,7 +18,7 @@ from gaborscope.images.containers import (
     frame_role,
     read_contents,
 )
-from gaborscope.images.formats.labscript import conditions_in
+from gaborscope.images.formats.labscript import check_has_run, conditions_in
 
 MOST_CHUNKS = 50_000  # the library takes kilobytes for each, however small
 _BUILT_IN_FILTERS = {
@@ -39,6 +39,7 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
             path: StoredArray(_shape(dataset), partial(_load, dataset, budget))
             for path, dataset in _datasets(file).items()
         }
+        check_has_run(file, contents)
         return with_conditions(read_contents(contents, select, budget), conditions_in(file))
 
 

@@ -8,6 +8,17 @@ import numpy as np
 from h5py import h5a
 
 from gaborscope.conditions import LONGEST_TEXT, MOST_VARIABLES, Conditions, Value, fits, rounded
+from gaborscope.errors import NotRunError
+from gaborscope.images.containers import Contents
+from gaborscope.images.shot import SMALLEST_SIDE
+
+
+def check_has_run(file: h5py.File, contents: Contents) -> None:
+    """runmanager writes the files of a whole sequence first. Each gets its images when it runs."""
+    if "globals" in file and not any(array.is_image(SMALLEST_SIDE) for array in contents.values()):
+        images = file.get("images")
+        if not (isinstance(images, h5py.Group) and len(images)):
+            raise NotRunError("The labscript file holds no images. Send it once its shot has run.")
 
 
 def conditions_in(file: h5py.File) -> Conditions:

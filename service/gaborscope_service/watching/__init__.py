@@ -1,0 +1,1 @@
+"""Answering the shots that appear in a folder, each one once."""

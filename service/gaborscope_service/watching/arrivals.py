@@ -1,0 +1,124 @@
+"""The files that wait to be read: which of them belong together, and whose turn it is."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import apsw
+
+from gaborscope.apparatus import SKIPPED_FRAME, Apparatus
+from gaborscope.images.files import grouped_frames
+from gaborscope.images.names import FRAME_NAMES, counting_order, frame_words
+from gaborscope_service.log.watched import Seen, Stamp, files_named_by, seen_files
+from gaborscope_service.watching.tree import Tree
+
+# A file is read once it has stayed the same for this long.
+SETTLE_SECONDS = 0.5
+# No camera saves more files than this between two looks. They are old shots, and new ones go first.
+_MOST_LIVE_FILES = 50
+_CONTAINER_SUFFIXES = {".h5", ".hdf5"}
+
+
+@dataclass(eq=False)
+class Arrival:
+    """One file, or the frames of one shot. `path` names it, and `since` is its last change."""
+
+    path: Path
+    frames: dict[str, Path]
+    stamps: dict[Path, Stamp]
+    since: float
+    turn: tuple[bool, float, list[tuple[int, str]]]
+    wait_seconds: float = SETTLE_SECONDS
+
+
+def has_numbered_frames(apparatus: Apparatus) -> bool:
+    return bool(apparatus.frames and not apparatus.stacked)
+
+
+class Arrivals:
+    def __init__(self, tree: Tree, most_bytes: int) -> None:
+        self._tree, self._most_bytes = tree, most_bytes
+        # For each waiting file: when it changed, and whether it came among many.
+        self._changes: dict[Path, tuple[float, bool]] = {}
+        self._arrivals: dict[Path, Arrival] = {}
+
+    def add(
+        self, changed: set[Path], database: apsw.Connection, apparatus: Apparatus, now: float
+    ) -> None:
+        """Take on the files that differ from what the log remembers of them."""
+        folders: dict[Path, dict[Path, Seen]] = defaultdict(dict)
+        for path, seen in seen_files(database, changed).items():
+            if path in self._tree.stamps and not seen.shot_ids:
+                self._await(path)
+            if path in self._arrivals or self._tree.stamps.get(path, seen.stamp) != seen.stamp:
+                folders[path.parent][path] = seen
+        is_backlog = sum(map(len, folders.values())) > _MOST_LIVE_FILES
+        for folder, files in folders.items():
+            related = {*files, *self._namesakes(folder, set(files))}
+            restarted = set(files)
+            if has_numbered_frames(apparatus):
+                waiting = {path for path in self._tree.files_in(folder) if path in self._changes}
+                shots = {"", *(seen.named_by for seen in files.values())}
+                related |= {*waiting, *files_named_by(database, folder, shots)}
+                # A folder that is being copied in has gaps in its numbers until the copy ends.
+                restarted |= waiting if is_backlog else set()
+            self._changes |= dict.fromkeys(restarted, (now, is_backlog))
+            self._regroup(related, apparatus)
+
+    def due(self, now: float) -> list[Arrival]:
+        waiting = dict.fromkeys(self._arrivals.values())
+        ready = (arrival for arrival in waiting if now - arrival.since >= arrival.wait_seconds)
+        return sorted(ready, key=lambda arrival: arrival.turn)
+
+    def remove(self, arrival: Arrival) -> None:
+        for path in arrival.stamps:
+            del self._arrivals[path]
+            self._changes.pop(path, None)
+
+    def _await(self, path: Path) -> None:
+        """labscript adds a file's images long after it has written the file."""
+        if path.suffix.lower() in _CONTAINER_SUFFIXES:
+            self._tree.awaited.add(path)
+
+    def _namesakes(self, folder: Path, files: set[Path]) -> Iterator[Path]:
+        """Yield the files whose names differ from one of these only in a frame's word."""
+        if wanted := {rest for path in files for rest in _rests(path)}:
+            for path in self._tree.files_in(folder):
+                if not wanted.isdisjoint(_rests(path)):
+                    yield path
+
+    def _regroup(self, related: set[Path], apparatus: Apparatus) -> None:
+        earlier = {self._arrivals[path] for path in related if path in self._arrivals}
+        related = related.union(*(arrival.stamps for arrival in earlier))
+        for path in related:
+            self._arrivals.pop(path, None)
+            if path not in self._tree.stamps:
+                self._changes.pop(path, None)
+        for path, frames in self._grouped(related & self._tree.stamps.keys(), apparatus):
+            stamps = {file: self._tree.stamps[file] for file in (path, *frames.values())}
+            if changes := [self._changes[file] for file in stamps if file in self._changes]:
+                since, is_backlog = max(changes)
+                turn = is_backlog, stamps[path].modified, counting_order(str(path))
+                used = {role: frames[role] for role in FRAME_NAMES if role in frames}
+                arrival = Arrival(path, used, stamps, since, turn)
+                self._arrivals |= dict.fromkeys(stamps, arrival)
+
+    def _grouped(
+        self, files: set[Path], apparatus: Apparatus
+    ) -> Iterator[tuple[Path, dict[str, Path]]]:
+        # Skipped frames get names of their own, so that they are remembered with their shot.
+        order = enumerate(apparatus.frames or ())
+        roles = tuple(f"{role} {at}" if role == SKIPPED_FRAME else role for at, role in order)
+        # Grouping opens some of the files.
+        too_large = {path for path in files if self._tree.stamps[path].size > self._most_bytes}
+        yield from ((path, {}) for path in too_large)
+        yield from grouped_frames(
+            sorted(files - too_large, key=str), apparatus.model_copy(update={"frames": roles})
+        )
+
+
+@lru_cache(maxsize=200_000)
+def _rests(path: Path) -> tuple[tuple[str, str], ...]:
+    return tuple(rest for _, rest in frame_words(path.stem))
