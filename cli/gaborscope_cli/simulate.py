@@ -20,6 +20,7 @@ _APPARATUS_HELP = "Simulate its trap. By default that of the one named default, 
 _EXAMPLE = "longitudinal=2229,partial=796,vortex=66"
 _PHYSICS_HELP = "Solve the Gross-Pitaevskii equation in many traps, and label by the phase."
 _CORES_HELP = "As --physics, but pancakes, boxes and rings, with vortex cores seen end on."
+_SCAN_HELP = "A folder of labscript files that scan the hold time of an oscillating soliton."
 
 
 def simulate(
@@ -32,11 +33,17 @@ def simulate(
     physics: Annotated[bool, Option("--physics", help=_PHYSICS_HELP)] = False,
     apparatus: Annotated[str | None, Option(metavar="NAME_OR_FILE", help=_APPARATUS_HELP)] = None,
     cores: Annotated[bool, Option("--cores", help=_CORES_HELP)] = False,
+    scan: Annotated[bool, Option("--scan", help=_SCAN_HELP)] = False,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """Write simulated shots: a formula's dips labelled by NIST's rule, or with --physics."""
     is_npz = out.suffix.lower() == ".npz" and not out.is_dir()
+    if scan:
+        if is_npz or physics or cores or classes or apparatus:
+            raise InvalidInputError("--scan writes a folder, and takes only --count and --seed.")
+        print(f"Wrote {_write_scan(out, count, seed):,} simulated shots to {out}.")
+        return
     if cores and apparatus:
         raise InvalidInputError("--cores draws its own flat traps. Leave out --apparatus.")
     physics |= cores
@@ -85,6 +92,14 @@ def _write_physics(
     with workers(jobs):
         shots = tracked(physics.photographs(count, seed, shots_of), "Simulating", count)
         save(out, shots, own.made_for if own else "")
+
+
+def _write_scan(out: Path, count: int | None, seed: int) -> int:
+    """Every hold time gets as many shots as the others."""
+    from gaborscope_training.simulation.runs import HoldScan
+
+    repeats = max(round(count / HoldScan.values), 1) if count else HoldScan.repeats
+    return len(HoldScan(repeats=repeats).save(out, seed))
 
 
 def _write_dips(

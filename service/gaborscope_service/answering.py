@@ -116,7 +116,9 @@ class Service:
         model = resolved.model
         # All are read before any is logged, because a batch may yet be refused as too large.
         readings = [
-            Reading.refused(shot) if isinstance(shot, GaborscopeError) else model.read(shot)
+            Reading.refused(shot, upload.conditions)
+            if isinstance(shot, GaborscopeError)
+            else model.read(shot)
             for shot in upload.batch()
         ]
         predictions = [model.prediction(reading) for reading in readings]

@@ -6,11 +6,14 @@ from fastapi import Request
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 
+from gaborscope.conditions import PREFIX
 from gaborscope.errors import InvalidInputError
 from gaborscope_service.access import is_page_file
 
 _MOST_NAMED = 5
 _LONGEST_NAME = 40
+# Every route that takes a run takes variables too.
+_ANY_VARIABLE = f"{PREFIX}NAME"
 
 _names_by_route: dict[str, list[str]] = {}
 
@@ -20,7 +23,11 @@ async def check_query_names(request: Request) -> None:
     if not request.scope["query_string"] or is_page_file(request.scope["path"]):
         return
     known = _known_names(request.scope["route"])
-    unknown = [name[:_LONGEST_NAME] for name in request.query_params if name not in known]
+    unknown = [
+        name[:_LONGEST_NAME]
+        for name in request.query_params
+        if name not in known and not (name.startswith(PREFIX) and _ANY_VARIABLE in known)
+    ]
     if unknown:
         faults = " ".join(_fault(name, known) for name in unknown[:_MOST_NAMED])
         raise InvalidInputError(f"{faults} This route takes {', '.join(known) or 'no query'}.")
@@ -29,6 +36,7 @@ async def check_query_names(request: Request) -> None:
 def _known_names(route: APIRoute) -> list[str]:
     if route.unique_id not in _names_by_route:
         own = {field.alias for field in get_flat_params(route.dependant)}
+        own |= {_ANY_VARIABLE} if "run" in own else set()
         _names_by_route[route.unique_id] = sorted(own - route.param_convertors.keys())
     return _names_by_route[route.unique_id]
 

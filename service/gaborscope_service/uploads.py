@@ -13,6 +13,7 @@ from python_multipart.multipart import parse_options_header
 
 from gaborscope.apparatus import KEYS, SKIPPED_FRAME, Apparatus
 from gaborscope.arrays import Array
+from gaborscope.conditions import LONGEST_TEXT, Conditions
 from gaborscope.errors import GaborscopeError, TooLargeError, UnreadableImageError
 from gaborscope.images.arrangement import only_shot, shots_in
 from gaborscope.images.budget import PixelBudget
@@ -32,6 +33,11 @@ class ShotQuery(BaseModel):
         None, description="An apparatus's name, or none. By default, the one named default."
     )
     shot: str = Field("", max_length=500, description="Your own id for the shot. It is echoed.")
+    run: str = Field(
+        "",
+        max_length=LONGEST_TEXT,
+        description="The shot's run. Add its variables as var.NAME=VALUE.",
+    )
     angle: float | None = Field(
         None,
         ge=-360,
@@ -79,10 +85,12 @@ class Upload:
     query: ShotQuery
     settings: ServiceSettings
     apparatus: Apparatus
+    conditions: Conditions
 
     @classmethod
     async def receive(cls, request: Request, query: ShotQuery, settings: ServiceSettings) -> Self:
         apparatus = Apparatus.of(**{key: getattr(query, key) for key in _OPTIONS})
+        conditions = Conditions.of_query(query.run, request.query_params)
         # Starlette's own limit answers in plain text, which a lab's JSON parser would choke on.
         _check_size(int(request.headers.get("content-length", 0)), settings)
         # This grows in place and hands its bytes over. Joining chunks would take twice the memory.
@@ -91,7 +99,7 @@ class Upload:
             _check_size(body.tell() + len(chunk), settings)
             body.write(chunk)
         content_type = request.headers.get("content-type", "")
-        return cls(body.getvalue(), content_type, query, settings, apparatus)
+        return cls(body.getvalue(), content_type, query, settings, apparatus, conditions)
 
     def shot(self, most_pixels: int) -> Shot:
         budget = self._budget(most_pixels)
@@ -101,7 +109,7 @@ class Upload:
                 "The request holds several shots. Send one, or send them to /predict/batch. "
                 + HOW_TO_DESCRIBE_FRAMES
             )
-        return only_shot(self._read(first, budget), self.apparatus)
+        return only_shot(self._read(first, budget), self.apparatus).under(self.conditions)
 
     def batch(self) -> Iterator[Shot | GaborscopeError]:
         """Return each shot, or why it cannot be read. Only one file is decoded at a time."""
@@ -111,7 +119,7 @@ class Upload:
         if len(groups) == 1:
             stack = shots_in(self._read(groups[0], budget), self.apparatus, batch=True)
             if len(shots := [*islice(stack, most + 1)]) <= most:
-                return iter(shots)
+                return (shot.under(self.conditions) for shot in shots)
         elif len(groups) <= most:
             return (self._shot_or_fault(parts, budget) for parts in groups)
         raise TooLargeError(
@@ -126,7 +134,7 @@ class Upload:
 
     def _shot_or_fault(self, parts: list[Part], budget: PixelBudget) -> Shot | GaborscopeError:
         try:
-            return only_shot(self._read(parts, budget), self.apparatus)
+            return only_shot(self._read(parts, budget), self.apparatus).under(self.conditions)
         except TooLargeError:
             raise
         except GaborscopeError as error:

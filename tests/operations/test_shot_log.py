@@ -49,6 +49,7 @@ def shots(client):
 
 def test_the_log_gives_back_the_reply_as_it_was_sent(client, shots):
     added = {"apparatus_values", "time", "correction", "excitation_corrections", "has_image"}
+    added.add("variables")
     for reply in shots:
         logged = client.get(f"/shots/{reply['id']}").json()
         assert logged.keys() - reply.keys() == added

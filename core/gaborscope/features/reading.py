@@ -55,6 +55,6 @@ class Reading:
     conditions: Conditions = NO_CONDITIONS
 
     @classmethod
-    def refused(cls, error: GaborscopeError) -> Self:
+    def refused(cls, error: GaborscopeError, conditions: Conditions = NO_CONDITIONS) -> Self:
         """Stand in for a file that cannot be read, so that it does not fail those around it."""
-        return cls((0, 0), Status.UNREADABLE, str(error))
+        return cls((0, 0), Status.UNREADABLE, str(error), conditions=conditions)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -58,7 +57,7 @@ def readings_of(model: "Model", source: Source) -> Iterator[tuple[str, Reading]]
             reading = model.read(shot.under(source.conditions))
             yield f"{name}[{index}]" if len(shots) > 1 else name, reading
     except GaborscopeError as error:
-        yield name, replace(Reading.refused(error), conditions=source.conditions)
+        yield name, Reading.refused(error, source.conditions)
 
 
 def is_our_output(path: Path) -> bool:

@@ -21,6 +21,8 @@ _FEWEST_VALUES = 7
 _FEWEST_PERIODS = 0.75
 _MOST_PERIODS = 2000
 _STEPS_A_PERIOD = 8
+# In periods: two frequencies that are closer cannot be told apart, nor one from its alias.
+_RESOLUTION = 0.5
 _PEAKS_TRIED = 5
 # In standard deviations: what counts as measured, for an amplitude.
 _SIGNIFICANT = 3.0
@@ -64,7 +66,16 @@ def follow(seen: Sightings, start: float, span: float) -> tuple[Oscillation, Arr
         if second.found:
             others[others] = among_others
             return second, others
-    return oscillation, followed
+    return oscillation, followed if oscillation.found else followed | _outvoted(seen, followed)
+
+
+def _outvoted(seen: Sightings, followed: Array) -> Array:
+    """Mark the times at which several shots, and most, leave the track. Those are no strays."""
+    _, index = np.unique(seen.times, return_inverse=True)
+    on_track = np.bincount(index, followed)
+    off_track = np.bincount(index, seen.weights).round() - on_track
+    marked: Array = (off_track > np.maximum(on_track, 1))[index]
+    return marked
 
 
 def _search(seen: Sightings, start: float, span: float) -> tuple[Oscillation, Array]:
@@ -81,7 +92,7 @@ def _search(seen: Sightings, start: float, span: float) -> tuple[Oscillation, Ar
     if doubt := _doubt(track, drift, means, highest):
         return Oscillation(message=doubt), drift.followed
     for rival in rivals:
-        if abs(_periods(rival) - _periods(track)) > 1 / 2 and not _beats(track, rival):
+        if abs(_periods(rival) - _periods(track)) > _RESOLUTION and not _beats(track, rival):
             both = " and ".join(f"{_periods(one) / span:.3g}" for one in (track, rival))
             torn = f"The frequencies {both} both fit. Add values between yours."
             return Oscillation(message=torn), track.followed
@@ -116,7 +127,7 @@ def _doubt(track: Track, drift: Track, means: _Means, highest: float) -> str:
         return still
     if _periods(fit) * np.ptp(means.times) < _FEWEST_PERIODS:
         return "The position changes, but the scan shows less than a period. Scan further."
-    return "" if _periods(fit) < highest else _TOO_COARSE
+    return "" if 2 * (highest - _periods(fit)) > _RESOLUTION else _TOO_COARSE
 
 
 def _highest_frequency(times: Floats) -> float:

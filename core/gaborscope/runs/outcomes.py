@@ -22,6 +22,7 @@ class Outcome(NamedTuple):
 
     status: Status
     atoms: float
+    angle: float
     labels: tuple[str, ...]
     positions: tuple[float, ...]
     positions_um: tuple[float, ...]
@@ -63,6 +64,7 @@ class Outcomes:
             Outcome(
                 status,
                 answer.cloud.atoms,
+                answer.angle,
                 labels,
                 tuple(found.position for found in real),
                 tuple(found.position_um for found in real),

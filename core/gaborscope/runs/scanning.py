@@ -26,6 +26,7 @@ def scan_of(outcomes: Outcomes, against: str = "") -> Scan:
     in_um = _all_in_micrometres([shot for _, shot in shots])
     owners = np.repeat(np.arange(len(shots)), [len(shot.positions) for _, shot in shots])
     positions = np.array([x for _, s in shots for x in (s.positions_um if in_um else s.positions)])
+    positions *= _senses(np.array([shot.angle for _, shot in shots])[owners])
 
     oscillation, followed = Oscillation(message=_why_no_fit(groups)), np.ones(len(owners), bool)
     if not oscillation.message:
@@ -64,6 +65,14 @@ def _grouped(outcomes: Outcomes, against: str) -> Groups:
 def _all_in_micrometres(shots: list[Outcome]) -> bool:
     lengths = [um for s in shots for x, um in zip(s.positions, s.positions_um, strict=True) if x]
     return bool(lengths) and all(lengths)
+
+
+def _senses(degrees: Array) -> Array:
+    """Return -1 for the few whose axis was found the other way round, as -89 degrees is to 89."""
+    turns = np.radians(degrees)
+    axis = np.angle(np.exp(2j * turns).sum()) / 2
+    senses = np.where(np.cos(turns - axis) < 0, -1, 1)
+    return senses if senses.sum() >= 0 else -senses
 
 
 def _why_no_fit(groups: Groups) -> str:

@@ -1,5 +1,6 @@
 """Which logged shots a caller wants, as SQL that takes no longer on a long log."""
 
+import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from heapq import nlargest, nsmallest
@@ -8,8 +9,9 @@ from operator import itemgetter
 from typing import Annotated, Any, Literal, Self
 
 import apsw
-from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
+from gaborscope.conditions import LONGEST_TEXT, Conditions
 from gaborscope.errors import NotFoundError
 from gaborscope.features.status import Status
 from gaborscope_service.log.clock import EVERY_ID, id_ranges
@@ -31,6 +33,12 @@ _CONDITIONS = {
             WHERE instr(lower(shot), lower(:search))
     )""",
     "shot": "shot = :shot AND shot != ''",
+    "run": "run = :run AND of_shot >= :first AND of_shot < :stop",
+    "variables": """json_array_length(:variables) = (
+        SELECT count(*) FROM conditions, json_each(variables) own, json_each(:variables) wanted
+        WHERE of_shot = shots.id
+            AND own.key = wanted.value ->> 0 AND own.value = wanted.value ->> 1
+    )""",
     "corrected": "correction != ''",
     "corrected_label": f"""iif(correction = '{BY_EXCITATION}',
         :corrected_label IN (SELECT one.label FROM excitation_labels one WHERE shot_id = id),
@@ -54,7 +62,9 @@ Moment = Annotated[
 
 
 class ShotFilter(BaseModel):
-    """A shot must meet every condition that is given."""
+    """A shot must meet every condition that is given. Variables are extra fields, as `var.NAME`."""
+
+    model_config = ConfigDict(extra="allow")
 
     model: str | None = Field(None, max_length=64, description="A model's name.")
     version: int | None = Field(None, ge=1, le=10**9)
@@ -66,6 +76,9 @@ class ShotFilter(BaseModel):
         description="The label that a person gave it or one of its excitations, else the model's.",
     )
     shot: str | None = Field(None, max_length=500, description="The caller's own id.")
+    run: str | None = Field(
+        None, max_length=LONGEST_TEXT, description="A run's name. var.NAME=VALUE filters too."
+    )
     search: str | None = Field(
         None,
         max_length=500,
@@ -104,6 +117,8 @@ class ShotFilter(BaseModel):
 
     def _found(self, database: apsw.Connection, columns: str, limit: int) -> list[tuple[Any, ...]]:
         given = {name: value for name, value in self if value not in (None, "")}
+        if variables := Conditions.of_query("", self.model_extra or {}).variables:
+            given["variables"] = json.dumps([*variables.items()])
         if self.corrected is False:
             given["uncorrected"] = given.pop("corrected")
         if self.status is Status.OK:
@@ -140,6 +155,9 @@ class ShotFilter(BaseModel):
             index = None  # its condition lists the ids
         # Without statistics SQLite cannot tell which index leaves the fewest rows.
         source = f"shots INDEXED BY by_{index}" if index else "shots NOT INDEXED"
+        if self.run:
+            source = "conditions INDEXED BY by_run CROSS JOIN shots NOT INDEXED ON id = of_shot"
+            order = order.replace("id", "of_shot")
         return (
             f"SELECT certainty, id, {columns} FROM {source} "
             f"WHERE {' AND '.join(conditions)} ORDER BY {order} LIMIT {limit}"

@@ -38,6 +38,7 @@ CREATE INDEX by_certainty ON shots (certainty) WHERE label != '' AND correction 
 # `excitation_labels` holds the labels on single excitations of a shot with several. That shot's
 # `correction` is then BY_EXCITATION, so that every query and index for labelled shots covers it.
 # `watched_files` has a row for each file seen in a watched folder, which outlives its shots.
+# `conditions` has a row for each shot with a run or a variable. Triggers keep `runs` up to date.
 BY_EXCITATION = "several"
 _FORMAT_2 = f"""
 CREATE TABLE excitation_labels (
@@ -61,6 +62,25 @@ CREATE TABLE watched_files (
     PRIMARY KEY (folder, name)
 ) WITHOUT ROWID;
 CREATE INDEX by_content ON watched_files (digest, modified) WHERE length > 0;
+CREATE TABLE conditions (of_shot INTEGER PRIMARY KEY, run TEXT NOT NULL, variables TEXT NOT NULL);
+CREATE INDEX by_run ON conditions (run);
+CREATE TABLE runs (
+    run TEXT PRIMARY KEY,
+    shots INTEGER NOT NULL,
+    latest INTEGER NOT NULL,
+    time REAL NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX by_latest ON runs (latest);
+CREATE TRIGGER join_run AFTER INSERT ON conditions WHEN new.run != '' BEGIN
+    INSERT INTO runs SELECT new.run, 1, id, time FROM shots WHERE id = new.of_shot
+        ON CONFLICT DO UPDATE SET shots = shots + 1, latest = excluded.latest, time = excluded.time;
+END;
+CREATE TRIGGER leave_run AFTER DELETE ON conditions BEGIN
+    UPDATE runs SET shots = shots - 1 WHERE run = old.run;
+    DELETE FROM runs WHERE run = old.run AND shots = 0;
+END;
+CREATE TRIGGER drop_conditions AFTER DELETE ON shots
+    BEGIN DELETE FROM conditions WHERE of_shot = old.id; END;
 CREATE TABLE clock_steps (id INTEGER PRIMARY KEY);
 WITH pairs (earlier, later) AS (
     SELECT lag(id) OVER (ORDER BY id), id FROM shots INDEXED BY by_model

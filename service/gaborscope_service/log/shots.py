@@ -3,14 +3,17 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import apsw
 import numpy as np
 from pydantic import Field
 
 from gaborscope.arrays import Floats, Plane
+from gaborscope.conditions import Value
 from gaborscope.errors import InvalidInputError, NotFoundError
 from gaborscope.features.status import Status
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
@@ -21,7 +24,8 @@ from gaborscope_service.log.pixels import unpack_image
 from gaborscope_service.log.queries import ShotFilter
 from gaborscope_service.log.schema import BY_EXCITATION
 
-_COLUMNS = """id, time, correction, length(image), reply,
+_VARIABLES = "(SELECT variables FROM conditions WHERE of_shot = id)"
+_COLUMNS = f"""id, time, correction, length(image), reply, {_VARIABLES},
     (SELECT json_group_object(excitation, excitation_labels.label) FROM excitation_labels
         WHERE shot_id = id)"""
 _LABELS_IN_USE = f"""
@@ -55,6 +59,7 @@ class LoggedShot(Prediction):
     )
     has_image: bool = Field(description="Whether its processed image was kept.")
     apparatus_values: ApparatusValues = Field(default_factory=ApparatusValues)
+    variables: dict[str, Value] = Field(default_factory=dict, description="Numbers or text.")
 
     def real_excitations(self) -> list[ClassifiedExcitation]:
         """Return the excitations that nobody has struck out, under their corrected labels."""
@@ -76,8 +81,11 @@ class ShotLog:
     def __init__(self, path: Path) -> None:
         self._path = path
 
+    def opened(self) -> AbstractContextManager[apsw.Connection]:
+        return opened(self._path)
+
     def page(self, wanted: ShotFilter, limit: int) -> ShotPage:
-        with opened(self._path) as database:
+        with self.opened() as database:
             rows = wanted.rows(database, _COLUMNS, limit + 1)
         shots = [_logged(*row) for _, *row in rows[:limit]]
         return ShotPage(shots=shots, next=rows[limit - 1][0] if rows[limit:] else "")
@@ -89,6 +97,18 @@ class ShotLog:
             if not page.next:
                 return
             wanted = wanted.model_copy(update={"before": page.next})
+
+    def variable_names(self, wanted: ShotFilter, limit: int = 2000) -> list[str]:
+        """Return the names that any of the wanted shots has."""
+        names: dict[str, Value] = {}
+        while True:
+            with self.opened() as database:
+                rows = wanted.rows(database, _VARIABLES, limit)
+            for _, variables in rows:
+                names |= json.loads(variables or "{}")
+            if len(rows) < limit:
+                return sorted(names)
+            wanted = wanted.model_copy(update={"before": rows[-1][0]})
 
     def shot(self, shot_id: str) -> LoggedShot:
         return _logged(*self._row(shot_id, _COLUMNS))
@@ -105,7 +125,7 @@ class ShotLog:
 
     def recent_features(self, model: str, version: int, limit: int) -> list[Floats]:
         """Return the feature rows of this version among the model's latest shots."""
-        with opened(self._path) as database:
+        with self.opened() as database:
             rows = ShotFilter(model=model).rows(database, "version, features", limit)
         return [np.frombuffer(stored) for _, of, stored in rows if of == version and stored]
 
@@ -131,7 +151,7 @@ class ShotLog:
             )
         is_one_of_several = excitation is not None and shot.count > 1
         given = {"id": int(shot.id), "label": label, "excitation": excitation}
-        with opened(self._path) as database:
+        with self.opened() as database:
             if label and label not in known:
                 own = (name for (name,) in database.execute(_LABELS_IN_USE, (shot.model,)))
                 check_label(label, [*dict.fromkeys([*known, *own])], is_new)
@@ -143,7 +163,7 @@ class ShotLog:
 
     def _row(self, shot_id: str, columns: str) -> tuple[Any, ...]:
         if re.fullmatch("[0-9]+", shot_id):
-            with opened(self._path) as database:
+            with self.opened() as database:
                 statement = f"SELECT {columns} FROM shots WHERE id = ?"
                 if rows := database.execute(statement, (shot_id,)).fetchall():
                     return tuple(rows[0])
@@ -153,8 +173,18 @@ class ShotLog:
         )
 
 
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
 def _logged(
-    shot_id: int, time: float, correction: str, image_bytes: int, reply: bytes, by_excitation: str
+    shot_id: int,
+    time: float,
+    correction: str,
+    image_bytes: int,
+    reply: bytes,
+    variables: str | None,
+    by_excitation: str,
 ) -> LoggedShot:
     fields, labels = json.loads(reply), json.loads(by_excitation)
     count = len(fields["excitations"])
@@ -162,7 +192,8 @@ def _logged(
     of_each = correction if count == 1 or correction == Status.NO_EXCITATION else ""
     added = {
         "id": str(shot_id),
-        "time": datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds"),
+        "time": iso_time(time),
+        "variables": json.loads(variables or "{}"),
         "correction": "" if labels else correction,
         "excitation_corrections": [labels.get(str(index), of_each) for index in range(count)],
         "has_image": image_bytes > 0,

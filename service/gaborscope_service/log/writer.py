@@ -1,5 +1,6 @@
 """Adding shots to the log. This is on the path of every request."""
 
+import json
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -94,11 +95,11 @@ class LogWriter:
         along_with: Callable[[apsw.Connection, list[int]], None] | None = None,
     ) -> list[int]:
         """Commit the shots, and whatever `along_with` writes of their ids: all of it or nothing."""
-        rows = [_row(prediction, reading) for prediction, reading in shots]
+        rows = [(_row(prediction, reading), prediction) for prediction, reading in shots]
         with self._lock:
             try:
                 with self._ready_connection() as database:
-                    ids = [self._insert(database, row) for row in rows]
+                    ids = [self._insert(database, *row) for row in rows]
                     if along_with:
                         along_with(database, ids)
             except FAULTS as error:
@@ -107,7 +108,7 @@ class LogWriter:
             if self._write_fault:
                 self._write_fault = ""
                 set_patience(database, PATIENCE_SECONDS)
-        for *_, image in rows:
+        for (*_, image), _ in rows:
             self._housekeeper.note_shot(len(image))
         return ids
 
@@ -118,12 +119,15 @@ class LogWriter:
             raise LogUnavailableError(_OVERFULL)
         return database
 
-    def _insert(self, database: apsw.Connection, row: tuple[Any, ...]) -> int:
+    def _insert(self, database: apsw.Connection, row: tuple[Any, ...], shot: Prediction) -> int:
         microsecond = round(time.time() * 1e6)
         # Ids also rise from one log to the next, for a caller that polls with `after`.
         least_id = max(microsecond, self._last_id + 1)
         database.execute(_INSERT, (least_id, microsecond / 1e6, *row))
         self._last_id = database.last_insert_rowid()
+        if shot.run or shot.variables:
+            conditions = self._last_id, shot.run, json.dumps(shot.variables, separators=(",", ":"))
+            database.execute("INSERT INTO conditions VALUES (?, ?, ?)", conditions)
         return self._last_id
 
     def _watch_files(self) -> None:

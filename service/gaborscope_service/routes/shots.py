@@ -50,7 +50,8 @@ def shots(service: RunningService, query: Annotated[ShotsQuery, Query()]) -> Sho
         return service.log.page(query, query.limit)
     pages = service.log.pages(query)
     # The first page is read now, while a fault can still become a refusal.
-    chunks = csv_chunks(chain([next(pages)], pages), [])
+    first = next(pages)
+    chunks = csv_chunks(chain([first], pages), service.log.variable_names(query))
     download = {"Content-Disposition": 'attachment; filename="shots.csv"'}
     return StreamingResponse(chunks, media_type="text/csv", headers=download)
 

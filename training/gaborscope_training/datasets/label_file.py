@@ -142,9 +142,9 @@ def _sample(row: Row, sources: _Sources, place: str) -> Sample:
     )
 
 
-def _conditions(row: Row, kept_as_text: set[str]) -> Conditions:
+def _conditions(row: Row, unsure: set[str]) -> Conditions:
     variables = {
-        key.removeprefix(PREFIX): cell if key in kept_as_text else value_of(cell)
+        key.removeprefix(PREFIX): cell if key in unsure and "," in cell else value_of(cell)
         for key, cell in row.items()
         if key.startswith(PREFIX) and cell
     }
