@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 import tifffile
 
-from gaborscope_service.log import watched
-
 
 def as_text(values):
     return "".join(",".join(f"{value:.4f}" for value in row) + "\n" for row in values).encode()
@@ -150,7 +148,8 @@ def test_a_labscript_shot_is_logged_when_it_has_run_and_not_again_for_lyse(lab):
             file["results/fit/od"] = lab.image()
     assert lab.after(60) == ["0.h5", "1.h5"] and not lab.replaced()
     good, failed = lab.shots()
-    assert (good.status, good.run, failed.status) == ("ok", "20270102T120000_hold", "unreadable")
+    assert (good.status, good.run) == ("ok", "20270102T120000_hold")
+    assert (failed.status, failed.run) == ("unreadable", "")
 
 
 def test_a_shot_and_the_record_of_its_file_are_committed_together(lab, monkeypatch):
@@ -159,7 +158,7 @@ def test_a_shot_and_the_record_of_its_file_are_committed_together(lab, monkeypat
 
     lab.save("a.npy")
     with monkeypatch.context() as patch:
-        patch.setattr(watched.json, "dumps", fail)
+        patch.setattr("gaborscope_service.watching.entries.remember", fail)
         assert lab.after(60) == []
         assert "No space left" in lab.watcher.warnings()[0]
     assert lab.after(1) == ["a.npy"] and not lab.watcher.warnings()
@@ -173,6 +172,10 @@ def test_old_files_are_logged_in_order_and_a_new_one_goes_first(lab, monkeypatch
     lab.watcher.work(lab.now)
     lab.save("new.npy")
     assert lab.after(1) == ["new.npy", *old]
+    for time, name in enumerate(old):
+        os.utime(lab.save(name), (time, time))
+    lab.save("newer.npy")
+    assert lab.after(1)[13:] == ["newer.npy", *old]
 
 
 def test_a_restart_adds_only_what_came_meanwhile_even_once_old_shots_are_dropped(lab):
@@ -196,6 +199,15 @@ def test_a_folder_that_vanishes_is_reported_and_taken_up_again(lab, tmp_path):
     assert lab.after(1) == ["a.npy", "b.npy"] and not lab.watcher.warnings()
 
 
+def test_a_share_that_leaves_its_empty_mount_point_is_reported(lab, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "ismount", lambda _: True)
+        lab.after(1)
+        assert not lab.watcher.warnings()
+    lab.after(1)
+    assert "no longer mounted" in lab.watcher.warnings()[0]
+
+
 def test_shots_wait_while_the_apparatus_file_is_wrong(lab, home):
     lab.describe("angel = 3")
     lab.save("a.npy")
@@ -215,3 +227,12 @@ def test_a_file_far_from_the_latest_ones_is_still_noticed(lab, monkeypatch):
     lab.save("1/b.npy")
     lab.after(1)
     assert sorted(lab.after(1)[4:]) == ["0/a.npy", "1/b.npy"]
+
+
+def test_a_fault_of_ours_in_one_file_is_reported_and_the_watch_goes_on(lab, monkeypatch):
+    lab.save("a.npy")
+    with monkeypatch.context() as patch:
+        patch.setattr("gaborscope.model.model.Model.read", lambda *_: 1 / 0)
+        lab.after(1)
+    lab.save("b.npy")
+    assert lab.after(1) == ["b.npy"] and "passed over" in lab.watcher.warnings()[0]

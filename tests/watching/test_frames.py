@@ -52,3 +52,14 @@ def test_numbered_frames_stay_in_step_through_a_restart_and_the_deletion_of_old_
     save_slowly(lab, names[5:], frames[5:], 1)
     assert lab.after(1) == ["img_2.npy", "img_5.npy", "img_8.npy", "img_11.npy"]
     assert [shot.excitations for shot in lab.shots()] == [answer_for(lab, s) for s in shots]
+
+
+def test_numbered_frames_that_are_copied_in_any_order_are_grouped_by_number(lab, monkeypatch):
+    monkeypatch.setattr("gaborscope_service.watching.arrivals._MOST_LIVE_FILES", 2)
+    lab.describe('frames = ["atoms", "light", "dark"]')
+    frames = np.concatenate([lab.frames() for _ in range(4)])
+    for numbers in np.random.default_rng(0).permutation(12).reshape(4, 3):
+        for number in numbers:
+            lab.save(f"{number}.npy", frames[number])
+        lab.after(0.25)
+    assert sorted(lab.after(60)) == ["0.npy", "3.npy", "6.npy", "9.npy"] and not lab.replaced()

@@ -1,5 +1,6 @@
 """The files that wait to be read: which of them belong together, and whose turn it is."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from gaborscope_service.watching.tree import Tree
 SETTLE_SECONDS = 0.5
 # No camera saves more files than this between two looks. They are old shots, and new ones go first.
 _MOST_LIVE_FILES = 50
-_CONTAINER_SUFFIXES = {".h5", ".hdf5"}
+_HDF5_SUFFIXES = {".h5", ".hdf5"}
 
 
 @dataclass(eq=False)
@@ -43,44 +44,57 @@ class Arrivals:
         # For each waiting file: when it changed, and whether it came among many.
         self._changes: dict[Path, tuple[float, bool]] = {}
         self._arrivals: dict[Path, Arrival] = {}
+        self._queue: list[Arrival] = []
 
     def add(
         self, changed: set[Path], database: apsw.Connection, apparatus: Apparatus, now: float
     ) -> None:
         """Take on the files that differ from what the log remembers of them."""
-        folders: dict[Path, dict[Path, Seen]] = defaultdict(dict)
+        first: dict[Path, Seen] = {}
+        again: dict[Path, Seen] = {}
         for path, seen in seen_files(database, changed).items():
-            if path in self._tree.stamps and not seen.shot_ids:
-                self._await(path)
+            # labscript adds a file's images long after it has written the file.
+            if path.suffix.lower() in _HDF5_SUFFIXES and not seen.shot_ids:
+                self._tree.awaited.add(path)
             if path in self._arrivals or self._tree.stamps.get(path, seen.stamp) != seen.stamp:
-                folders[path.parent][path] = seen
-        is_backlog = sum(map(len, folders.values())) > _MOST_LIVE_FILES
-        for folder, files in folders.items():
-            related = {*files, *self._namesakes(folder, set(files))}
-            restarted = set(files)
-            if has_numbered_frames(apparatus):
-                waiting = {path for path in self._tree.files_in(folder) if path in self._changes}
-                shots = {"", *(seen.named_by for seen in files.values())}
-                related |= {*waiting, *files_named_by(database, folder, shots)}
-                # A folder that is being copied in has gaps in its numbers until the copy ends.
-                restarted |= waiting if is_backlog else set()
-            self._changes |= dict.fromkeys(restarted, (now, is_backlog))
-            self._regroup(related, apparatus)
+                is_first = seen == Seen() or path in self._tree.awaited
+                is_old = path in self._changes and self._changes[path][1]
+                (first if is_first and not is_old else again)[path] = seen
+        # Apart, or a new shot would wait behind the old ones that lyse is going through.
+        for files in again, first:
+            self._add_together(files, database, apparatus, now)
 
-    def due(self, now: float) -> list[Arrival]:
-        waiting = dict.fromkeys(self._arrivals.values())
-        ready = (arrival for arrival in waiting if now - arrival.since >= arrival.wait_seconds)
-        return sorted(ready, key=lambda arrival: arrival.turn)
+    def due(self, now: float) -> Iterator[Arrival]:
+        return (one for one in self._queue.copy() if now - one.since >= one.wait_seconds)
 
     def remove(self, arrival: Arrival) -> None:
+        self._queue.remove(arrival)
         for path in arrival.stamps:
             del self._arrivals[path]
             self._changes.pop(path, None)
 
-    def _await(self, path: Path) -> None:
-        """labscript adds a file's images long after it has written the file."""
-        if path.suffix.lower() in _CONTAINER_SUFFIXES:
-            self._tree.awaited.add(path)
+    def _add_together(
+        self, changed: dict[Path, Seen], database: apsw.Connection, apparatus: Apparatus, now: float
+    ) -> None:
+        is_backlog = len(changed) > _MOST_LIVE_FILES
+        folders: dict[Path, dict[Path, Seen]] = defaultdict(dict)
+        for path, seen in changed.items():
+            folders[path.parent][path] = seen
+        for folder, files in folders.items():
+            related, restarted = {*files, *self._namesakes(folder, set(files))}, set(files)
+            if has_numbered_frames(apparatus):
+                # A folder that is being copied in has gaps in its numbers until the copy ends.
+                unsure = {
+                    path
+                    for path in self._tree.files_in(folder)
+                    if (arrival := self._arrivals.get(path))
+                    and (is_backlog or not arrival.frames or now - arrival.since < SETTLE_SECONDS)
+                }
+                shots = {"", *(seen.named_by for seen in files.values())}
+                related |= {*unsure, *files_named_by(database, folder, shots)}
+                restarted |= unsure if is_backlog else set()
+            self._changes |= dict.fromkeys(restarted, (now, is_backlog))
+            self._regroup(related, apparatus)
 
     def _namesakes(self, folder: Path, files: set[Path]) -> Iterator[Path]:
         """Yield the files whose names differ from one of these only in a frame's word."""
@@ -91,6 +105,8 @@ class Arrivals:
 
     def _regroup(self, related: set[Path], apparatus: Apparatus) -> None:
         earlier = {self._arrivals[path] for path in related if path in self._arrivals}
+        if earlier:
+            self._queue = [arrival for arrival in self._queue if arrival not in earlier]
         related = related.union(*(arrival.stamps for arrival in earlier))
         for path in related:
             self._arrivals.pop(path, None)
@@ -104,6 +120,7 @@ class Arrivals:
                 used = {role: frames[role] for role in FRAME_NAMES if role in frames}
                 arrival = Arrival(path, used, stamps, since, turn)
                 self._arrivals |= dict.fromkeys(stamps, arrival)
+                insort(self._queue, arrival, key=lambda one: one.turn)
 
     def _grouped(
         self, files: set[Path], apparatus: Apparatus

@@ -64,7 +64,7 @@ class Entry:
         modified = self.arrival.stamps[path].modified
         is_known = self.before[path].content == decoded.content
         twin = None if is_known else twin_of(database, decoded.content, modified)
-        if twin is None or (twin.exists() and twin.stat().st_mtime == modified):
+        if twin is None or _is_still_there(twin, modified):
             return self.before[path]
         self.after[twin] = Seen(twin.name)
         return seen_files(database, [twin])[twin]
@@ -82,3 +82,10 @@ class Entry:
                 return last.shot_ids
             self._withdrawn.extend(last.shot_ids)
         return ()
+
+
+def _is_still_there(path: Path, modified: float) -> bool:
+    try:
+        return path.stat().st_mtime == modified
+    except OSError:
+        return False

@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import apsw
+
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.conditions import LONGEST_TEXT, Conditions
 from gaborscope.errors import GaborscopeError, NotRunError
@@ -94,26 +96,27 @@ class Watcher:
                 self._stopping.wait(0 if is_busy else _LOOK_SECONDS)
 
     def _answer_due(self, now: float) -> bool:
-        if self._changed:
+        if not (self._changed or any(self._arrivals.due(now))):
+            return False
+        with opened(self._log) as database:
             _, apparatus = self._service.chosen(_DEFAULTS, NO_APPARATUS)
-            with opened(self._log) as database:
-                self._arrivals.add(self._changed, database, apparatus, now)
-            self._changed = set()
-        due, end = self._arrivals.due(now), time.monotonic() + _LOOK_SECONDS
-        for arrival in due:
-            try:
-                self._take(arrival, now)
-            except GaborscopeError:
-                raise
-            except Exception:
-                logging.getLogger(__name__).exception("Cannot answer %s", arrival.path)
-                self._lasting_fault = _BROKEN
-                self._arrivals.remove(arrival)
-            if time.monotonic() > end:
-                return True
+            self._arrivals.add(self._changed, database, apparatus, now)
+            self._changed, end = set(), time.monotonic() + _LOOK_SECONDS
+            for arrival in self._arrivals.due(now):
+                try:
+                    self._take(arrival, database, now)
+                except (GaborscopeError, apsw.Error):
+                    raise
+                except Exception:
+                    # One odd file must not end the watch. It is tried again at the next start.
+                    logging.getLogger(__name__).exception("Cannot answer %s", arrival.path)
+                    self._lasting_fault = _BROKEN
+                    self._arrivals.remove(arrival)
+                if time.monotonic() > end:
+                    return True
         return False
 
-    def _take(self, arrival: Arrival, now: float) -> None:
+    def _take(self, arrival: Arrival, database: apsw.Connection, now: float) -> None:
         """Log the arrival, or leave it waiting."""
         resolved, apparatus = self._service.chosen(_DEFAULTS, NO_APPARATUS)
         if self._has_changed(arrival, now):
@@ -121,9 +124,7 @@ class Watcher:
         found = self._read(arrival, apparatus)
         if self._has_changed(arrival, now):
             return
-        with opened(self._log) as database:
-            entry = Entry(arrival, seen_files(database, arrival.stamps))
-            new = entry.accept(found, database) if isinstance(found, Decoded) else ()
+        entry = Entry(arrival, seen_files(database, arrival.stamps))
         waited = now - arrival.since
         wait = self._patience.seconds(arrival, found, entry.before, apparatus)
         # A file that cannot be opened may become readable without changing.
@@ -133,9 +134,9 @@ class Watcher:
             return
         readings = {}
         if isinstance(found, Decoded):
-            for index in new:
+            for index in entry.accept(found, database):
                 ending = f"[{index}]" if len(found.shots) > 1 else ""
-                readings[ending] = _reading(resolved, found.shots[index])
+                readings[ending] = self._reading(resolved, found.shots[index], arrival.path)
             self._patience.note(arrival.path, found)
             self._tree.awaited.discard(arrival.path)
         elif self._patience.misses_shot(arrival.path, found) and entry.refuse():
@@ -163,24 +164,23 @@ class Watcher:
         except GaborscopeError as error:
             return error.with_traceback(None)
 
+    def _reading(self, resolved: Resolved, shot: Shot, path: Path) -> Reading:
+        # With the folders above it, since two days may each have a `scan1`.
+        folder = "_".join(path.parent.relative_to(self._tree.root).parts) or self._tree.root.name
+        conditions = Conditions(printable(folder)[-LONGEST_TEXT:]).under(shot.conditions)
+        try:
+            return resolved.model.read(shot.under(conditions))
+        except GaborscopeError as error:
+            return replace(Reading.refused(error), conditions=conditions)
+
     def _commit(self, entry: Entry, readings: dict[str, Reading], resolved: Resolved) -> None:
         path = entry.arrival.path.relative_to(self._tree.root)
-        # Two days may each have a folder `scan1`.
-        run = printable("_".join(path.parent.parts) or self._tree.root.name)[-LONGEST_TEXT:]
         shots = []
         for ending, reading in readings.items():
-            in_run = replace(reading, conditions=Conditions(run).under(reading.conditions))
-            prediction = resolved.model.prediction(in_run)
+            prediction = resolved.model.prediction(reading)
             prediction.shot = printable(path.as_posix()) + ending
             prediction.warnings.extend(resolved.warnings)
-            shots.append((prediction, in_run))
+            shots.append((prediction, reading))
         self._service.writer.add_all(shots, entry.write)
         for prediction, _ in shots:
             self._service.metrics.count_shot(prediction)
-
-
-def _reading(resolved: Resolved, shot: Shot) -> Reading:
-    try:
-        return resolved.model.read(shot)
-    except GaborscopeError as error:
-        return replace(Reading.refused(error), conditions=shot.conditions)
