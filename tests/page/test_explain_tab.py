@@ -114,11 +114,11 @@ def test_options_show_on_the_verdict_and_go_by_their_labels(page, console_errors
 def test_each_of_several_excitations_can_be_chosen_after_the_file_is_overwritten(page, tmp_path):
     np.save(file := tmp_path / "two.npy", Scene.draw(["longitudinal"] * 2, 3).crop())
     page.set_input_files("#files", file)
-    first = page.locator(".facts").inner_text()
+    first = page.locator("#answer .facts").inner_text()
     file.write_bytes(PARTIAL[:200])
     page.locator("[data-excitation='1']").click()
     expect(page.locator("[data-excitation='1']")).to_have_attribute("aria-pressed", "true")
-    assert page.locator(".facts").inner_text() != first
+    assert page.locator("#answer .facts").inner_text() != first
 
 
 def test_an_apparatus_brings_its_model_and_a_click_chooses_a_core(page):

@@ -1,5 +1,7 @@
 import csv
 import io
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -158,6 +160,33 @@ def test_the_trend_the_drift_and_finding_shots(page, api, send):
     colours = "async names => names.map((await import('./page/outcomes.js')).colourOf)"
     outcomes = [*doubtful[0]["probabilities"], *(set(Status) - {Status.OK})]
     assert len({*page.evaluate(colours, outcomes)}) == len(outcomes)
+
+
+def test_a_runs_view_grows_with_its_shots_and_leads_to_them(page, send, markup):
+    def send_at(times):
+        for time in times:
+            scene = Scene.draw(["longitudinal"], 1)
+            dips = [replace(dip, position=20 * np.cos(time)) for dip in scene.dips]
+            variables = {"var.hold": time, "var.beam": f"beam {time % 2}"}
+            send(replace(scene, dips=dips).crop(), run=f"a/{markup}", shot=f"t{time}", **variables)
+
+    send_at(range(2))
+    page.get_by_role("link", name="Runs").click()
+    position = page.get_by_role("img", name="Position")
+    expect(page.locator("#run-title")).to_contain_text(f"a/{markup} 2 shots")
+    page.get_by_label("against").select_option("hold")
+    send_at(range(2, 16))
+    page.clock.fast_forward(10_000)
+    expect(position.locator("circle")).to_have_count(16)
+    expect(page.locator("#findings")).to_contain_text(re.compile(r"Frequency0\.1(59|60)"))
+    curve, dot = (position.locator(part).first.bounding_box() for part in (".fit", "circle"))
+    assert curve["y"] == pytest.approx(dot["y"], abs=8)
+    page.get_by_label("against").select_option("beam")
+    expect(page.get_by_role("img", name="Survival")).to_contain_text("beam 0beam 1")
+
+    send(PARTIAL, shot="of no run")
+    page.get_by_role("button", name="List its shots").click()
+    expect(page.locator(".shot bdi")).to_have_text([f"t{time}" for time in range(15, -1, -1)])
 
 
 def test_an_outage_is_shown_and_loses_nothing(page, api, send, expect_label, console_errors):

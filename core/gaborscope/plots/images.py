@@ -35,9 +35,8 @@ def frame_plot(
             size = columns.stop - columns.start, rows.stop - rows.start
             axes.bar(columns.start, size[1], size[0], rows.start, align="edge", **_REGION)
 
-    if window:
-        return Plot(f"The {name} frame, with the region", draw)
-    return Plot(f"The {name} frame, about {frame.min():.4g} to {frame.max():.4g}", draw)
+    title = f"The {name} frame, with the region" if window else f"The {name} frame"
+    return Plot(f"{title}: {frame.min():.4g} to {frame.max():.4g}", draw)
 
 
 def evidence_plot(

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
+from gaborscope.conditions import LONGEST_TEXT
 from gaborscope.errors import (
     AmbiguousImageError,
     GaborscopeError,
@@ -25,7 +26,10 @@ from gaborscope_service import page
 from gaborscope_service.answering import RunningService, service_of
 from gaborscope_service.drawing import draw
 from gaborscope_service.log.database import log_path, opened
+from gaborscope_service.log.queries import ShotFilter
+from gaborscope_service.log.runs import scan_logged
 from gaborscope_service.log.shots import _LABELS_IN_USE
+from gaborscope_service.page.run_view import RunView, view_of
 from gaborscope_service.page.subjects import draw_logged, frame_order, model_of, uploaded_subject
 from gaborscope_service.uploads import ExcitationQuery
 
@@ -49,6 +53,11 @@ class PlotQuery(BaseModel):
     label: str = ""
     term: str = ""
     values: list[Annotated[float, Field(ge=-1e100, le=1e100)]] = Field([], max_length=2)
+
+
+class RunQuery(BaseModel):
+    run: str = Field(min_length=1, max_length=LONGEST_TEXT)
+    against: str = ""
 
 
 @router.get("/")
@@ -96,6 +105,11 @@ def view_labels(service: RunningService, model: str) -> list[str]:
         unlearned = service.store.get(model).card.unlearned
     with opened(log_path(service.settings.home)) as database:
         return [*unlearned, *(n for (n,) in database.execute(_LABELS_IN_USE, (model,)))]
+
+
+@router.get("/view/run")
+def view_run(service: RunningService, query: Annotated[RunQuery, Query()]) -> RunView:
+    return view_of(scan_logged(service.log, ShotFilter(run=query.run), query.against))
 
 
 @router.get("/view/frames")

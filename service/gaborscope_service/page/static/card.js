@@ -30,12 +30,19 @@ export class Card {
       { className: "open", title: shot.message, onclick: () => this.#open() },
       this.#thumbnail(),
       this.#outcome,
-      element("span", { className: "line quiet" }, tail(shot.shot || shot.id), clock(shot.time) + answerer),
+      element(
+        "span",
+        { className: "line quiet" },
+        tail(shot.shot || shot.id),
+        clock(shot.time) + answerer,
+      ),
     );
     this.node = element("li", { className: "shot" }, this.opener, this.#controls);
     this.#controls.hidden = !shot.has_image;
     this.#target.hidden = shot.count < 2;
-    const each = shot.excitations.map(({ label }, at) => new Option(`No. ${at + 1} from the left: ${label}`, at));
+    const each = shot.excitations.map(
+      ({ label }, at) => new Option(`No. ${at + 1} from the left: ${label}`, at),
+    );
     this.#target.append(...(shot.count < 2 ? [] : each), new Option("The whole shot", ""));
   }
 
@@ -62,19 +69,25 @@ export class Card {
     const labelling = (key, text, label, title) =>
       button(key, text, { value: label, title, onclick: () => this.label(label) });
     this.#buttons.replaceChildren(
-      ...classes.map((name, at) => labelling(at < 9 ? at + 1 : "", name, name, meaningOf(name, this.#model))),
+      ...classes.map((name, at) =>
+        labelling(at < 9 ? at + 1 : "", name, name, meaningOf(name, this.#model)),
+      ),
       element(
         "div",
         {},
         ...(this.#hasCandidates() ? [labelling("N", "nothing", NOTHING, "It is not real.")] : []),
-        button("+", "new", { title: "Start a class of your own.", onclick: () => this.#labelAnew() }),
+        button("+", "new", {
+          title: "Start a class of your own.",
+          onclick: () => this.#labelAnew(),
+        }),
         button("0", "clear", { title: "Take the label back.", onclick: () => this.label("") }),
       ),
     );
   }
 
   #hasCandidates() {
-    return this.shot.count > 0 || this.shot.status === NOTHING;
+    const { count, status, cloud } = this.shot;
+    return count > 0 || status === NOTHING || cloud.radius_x > 0;
   }
 
   onKey(key) {
@@ -108,7 +121,9 @@ export class Card {
     this.#outcome.replaceChildren(swatch(outcome, this.#model), ...text);
     this.node.style.setProperty("--outcome", colourOf(outcome, this.#model));
     this.#controls.classList.toggle("unsaved", this.#unsaved > 0);
-    const given = this.#target.value ? shot.excitation_corrections[this.#target.value] : shot.correction;
+    const given = this.#target.value
+      ? shot.excitation_corrections[this.#target.value]
+      : shot.correction;
     for (const button of this.#buttons.querySelectorAll("button[value]")) {
       button.ariaPressed = `${button.value === given}`;
     }
@@ -141,9 +156,17 @@ export class Card {
 }
 
 /** Return the shot's outcome as corrected, and a remark on it. */
-function wordsFor({ label, status, probabilities, excitations, correction, excitation_corrections }) {
+function wordsFor({
+  label,
+  status,
+  probabilities,
+  excitations,
+  correction,
+  excitation_corrections,
+}) {
   const answered = label || status;
-  if (correction) return [nameOf(correction), correction === answered ? "✓" : `was ${nameOf(answered)}`];
+  if (correction)
+    return [nameOf(correction), correction === answered ? "✓" : `was ${nameOf(answered)}`];
   const isFew = excitations.length <= MOST_NAMED;
   const given = excitation_corrections.filter(Boolean).length;
   if (given) {

@@ -3,9 +3,13 @@
 import { clock, figure } from "./dom.js";
 import { colourOf, nameOf } from "./outcomes.js";
 
-// In pixels: the room around the axes, and the width of a chart that is folded away.
-const LEFT = 42, RIGHT = 8, TOP = 8, BOTTOM = 22, UNSEEN_WIDTH = 340;
-const TREND_HEIGHT = 130;
+// In pixels: the room around the axes, the charts' heights, and the width of one that is folded away.
+const [LEFT, RIGHT, TOP, BOTTOM] = [42, 8, 8, 22];
+const [TREND_HEIGHT, SCAN_HEIGHT, UNSEEN_WIDTH] = [130, 250, 340];
+// In pixels: the room that a tick's text needs.
+const TICK_WIDTH = 70;
+// In steps of an axis: a value this far past a tick does not need another.
+const ROUNDING = 1e-6;
 
 export function drawRates(place, outcomes, periods, model) {
   const { svg, x, y } = overTime(place, periods, [0, 50, 100], "%");
@@ -14,7 +18,12 @@ export function drawRates(place, outcomes, periods, model) {
     period.rates.forEach((rate, index) => {
       if (rate === 0) return;
       top += 100 * rate;
-      const box = { x: x(at), y: y(top), width: x(at + 1) - x(at) - 1, height: y(0) - y(100 * rate) };
+      const box = {
+        x: x(at),
+        y: y(top),
+        width: x(at + 1) - x(at) - 1,
+        height: y(0) - y(100 * rate),
+      };
       const note = `${nameOf(outcomes[index])}: ${Math.round(rate * period.shots)} of ${period.shots}`;
       const tip = shape("title", {}, `${note}, from ${clock(period.start)}`);
       svg.append(shape("rect", { ...box, fill: colourOf(outcomes[index], model) }, tip));
@@ -40,9 +49,39 @@ export function drawCounts(place, periods) {
   });
 }
 
+/** Draw a chart of a run. With `names`, the variable is text and each x is a place among them. */
+export function drawScan(place, { dots, curve, is_share: isShare }, names) {
+  const ends = dots.flatMap(({ x, y, error }) => [-error, error].map((off) => [x, y + off]));
+  const [xSpan, ySpan] = [0, 1].map((axis) => spanOf([...ends, ...curve].map((at) => at[axis])));
+  const yTicks = ticksOver(...(isShare ? [0, 1] : ySpan), 6);
+  const room = place.clientWidth / TICK_WIDTH;
+  const margin = names.length ? 0.5 : (xSpan[1] - xSpan[0] || Math.abs(xSpan[0]) || 1) / 50;
+  const [left, right] = [xSpan[0] - margin, xSpan[1] + margin];
+  const xTicks = names.length
+    ? [...names.entries()].filter(([at]) => at % Math.ceil(names.length / room) === 0)
+    : ticksOver(left, right, room).map((tick) => [tick, tick]);
+  const axes = emptyAxes(place, SCAN_HEIGHT, [left, right], yTicks);
+  for (const [at, text] of xTicks) if (left <= at && at <= right) below(axes, at, text, "middle");
+  const points = curve.map(([x, y]) => `${axes.x(x)},${axes.y(y)}`).join(" ");
+  axes.svg.append(shape("polyline", { points, class: "fit" }));
+  for (const { x, y, error, tip } of dots) point(axes, x, y, error, tip);
+}
+
+const spanOf = (values) => [Math.min(...values), Math.max(...values)];
+
+function below({ svg, x, height }, at, text, anchor) {
+  svg.append(shape("text", { x: x(at), y: height - 4, "text-anchor": anchor }, text));
+}
+
 function point({ svg, x, y }, at, value, error, tip) {
   svg.append(
-    shape("line", { x1: x(at), x2: x(at), y1: y(value - error), y2: y(value + error), class: "spread" }),
+    shape("line", {
+      x1: x(at),
+      x2: x(at),
+      y1: y(value - error),
+      y2: y(value + error),
+      class: "spread",
+    }),
     shape("circle", { cx: x(at), cy: y(value), r: 3, class: "mean" }, shape("title", {}, tip)),
   );
 }
@@ -52,23 +91,27 @@ function ticksOver(low, high, most) {
   const least = (high - low || Math.abs(high) || 1) / most;
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
-  const first = Math.floor(low / step);
-  const length = Math.max(Math.ceil(high / step) - first, 1) + 1;
+  const first = Math.floor(low / step + ROUNDING);
+  const length = Math.max(Math.ceil(high / step - ROUNDING) - first, 1) + 1;
   return Array.from({ length }, (_, index) => Number(figure((first + index) * step, 12)));
 }
 
 /** Periods hold equal numbers of shots, so they are equally wide. */
 function overTime(place, periods, yTicks, unit) {
-  const xTicks = [[0, clock(periods[0].start)], [periods.length, clock(periods.at(-1).end)]];
-  return emptyAxes(place, TREND_HEIGHT, xTicks, yTicks, unit);
+  const axes = emptyAxes(place, TREND_HEIGHT, [0, periods.length], yTicks, unit);
+  below(axes, 0, clock(periods[0].start), "start");
+  below(axes, periods.length, clock(periods.at(-1).end), "end");
+  return axes;
 }
 
-/** Fill `place`, which follows its heading. `xTicks` are pairs of a value and its text. */
-function emptyAxes(place, height, xTicks, yTicks, unit = "") {
+/** Fill `place`, which follows its heading. */
+function emptyAxes(place, height, xSpan, yTicks, unit = "") {
   const width = place.clientWidth || UNSEEN_WIDTH;
-  const scale = (low, high, from, to) => (value) => from + ((to - from) * (value - low)) / (high - low);
-  const x = scale(xTicks[0][0], xTicks.at(-1)[0], LEFT, width - RIGHT);
-  const y = scale(yTicks[0], yTicks.at(-1), height - BOTTOM, TOP);
+  const scale = (low, high, from, to) => (value) =>
+    from + ((to - from) * (value - low)) / (high - low);
+  const x = scale(...xSpan, LEFT, width - RIGHT);
+  const upwards = scale(yTicks[0], yTicks.at(-1), height - BOTTOM, TOP);
+  const y = (value) => Math.min(Math.max(upwards(value), TOP), height - BOTTOM);
   const label = place.previousElementSibling.textContent;
   const svg = shape("svg", { role: "img", "aria-label": label, viewBox: `0 0 ${width} ${height}` });
   for (const tick of yTicks) {
@@ -77,12 +120,8 @@ function emptyAxes(place, height, xTicks, yTicks, unit = "") {
       shape("text", { x: LEFT - 6, y: y(tick) + 4, "text-anchor": "end" }, tick + unit),
     );
   }
-  xTicks.forEach(([tick, text], at) => {
-    const anchor = { 0: "start", [xTicks.length - 1]: "end" }[at] ?? "middle";
-    svg.append(shape("text", { x: x(tick), y: height - 4, "text-anchor": anchor }, text));
-  });
   place.replaceChildren(svg);
-  return { svg, x, y };
+  return { svg, x, y, height };
 }
 
 function shape(tag, attributes, ...children) {

@@ -58,7 +58,9 @@ async function take(chosen) {
   scrollTo(0, 0);
   try {
     if (chosen.length > FRAMES.length) {
-      throw new Error(`That is ${chosen.length} files. Choose one, or a shot's two or three frames.`);
+      throw new Error(
+        `That is ${chosen.length} files. Choose one, or a shot's two or three frames.`,
+      );
     }
     const files = await Promise.all(chosen.map(inMemory));
     // The service knows what labs call their frames. The person can put its guess right.
@@ -73,7 +75,9 @@ async function take(chosen) {
 /** A camera may write its next shot over the file, and a browser then refuses to read it again. */
 async function inMemory(file) {
   const bytes = await file.arrayBuffer().catch(() => {
-    throw new Error(`“${file.name}” cannot be read. If it is a folder, drop a shot from inside it.`);
+    throw new Error(
+      `“${file.name}” cannot be read. If it is a folder, drop a shot from inside it.`,
+    );
   });
   return new File([bytes], file.name);
 }
@@ -95,13 +99,20 @@ function frameMenu(frame, place) {
     explain();
   };
   const options = endsOf(files).map((name, at) => new Option(name, at, false, at === order[place]));
-  return element("label", {}, frame, element("select", { id: `frame-${frame}`, onchange }, ...options));
+  return element(
+    "label",
+    {},
+    frame,
+    element("select", { id: `frame-${frame}`, onchange }, ...options),
+  );
 }
 
 /** A phone has room only for the part of the files' names that tells them apart. */
 function endsOf(files) {
   const names = files.map((file) => file.name);
-  const shared = names[0].split("").findIndex((letter, at) => names.some((name) => name[at] !== letter));
+  const shared = names[0]
+    .split("")
+    .findIndex((letter, at) => names.some((name) => name[at] !== letter));
   return names.map((name) => (shared > 2 * CONTEXT ? `…${name.slice(shared - CONTEXT)}` : name));
 }
 
@@ -125,11 +136,11 @@ async function addToLog() {
   byId("keep").disabled = true;
   try {
     const reply = await (await call(pathOf("predict"), { ...upload(), once: true })).json();
-    if (!reply.id) throw new Error(reply.warnings.at(-1) ?? "This service keeps no log.");
+    if (!reply.id) throw new Error("The service logs no shots. Live says why.");
     const outcome = reply.label || spoken(reply.status);
     byId("kept").textContent = `Logged ${name} as ${outcome}, with the id ${reply.id}.`;
   } catch (error) {
-    byId("kept").textContent = `Not logged. ${error.message}`;
+    byId("kept").textContent = `Logging failed. ${error.message}`;
     byId("keep").disabled = false;
   }
 }
@@ -137,7 +148,10 @@ async function addToLog() {
 const shotName = () => shot.files[shot.order[0]].name;
 
 function pathOf(route, query = {}) {
-  const set = { apparatus: byId("apparatus").value, ...Object.fromEntries(new FormData(byId("options"))) };
+  const set = {
+    apparatus: byId("apparatus").value,
+    ...Object.fromEntries(new FormData(byId("options"))),
+  };
   const options = shot.isSample ? AS_A_CROP : set;
   return withQuery(route, { model: model.reference, shot: shotName(), ...options, ...query });
 }

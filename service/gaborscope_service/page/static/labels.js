@@ -13,9 +13,8 @@ export const saveLabel = (card, body) =>
   inTurn(async () => {
     const before = card.shot;
     await put(card, body);
-    if (String(bodiesOf(before).map(JSON.stringify)) !== String(bodiesOf(card.shot).map(JSON.stringify))) {
-      history.push({ card, before });
-    }
+    const [was, is] = [before, card.shot].map((shot) => JSON.stringify(bodiesOf(shot)));
+    if (was !== is) history.push({ card, before });
   });
 
 export const undo = () =>
@@ -49,7 +48,10 @@ function inTurn(work) {
 
 function countUnsaved(change) {
   unsaved += change;
-  notify("unsaved", unsaved ? `${counted(unsaved, "label")} not saved yet. Keep this page open.` : "");
+  notify(
+    "unsaved",
+    unsaved ? `${counted(unsaved, "label")} not saved yet. Keep this page open.` : "",
+  );
   const last = history.at(-1)?.before;
   byId("undo").hidden = !last;
   if (last) byId("undo").replaceChildren("Undo on ", tail(last.shot || last.id));

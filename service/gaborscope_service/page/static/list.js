@@ -7,13 +7,15 @@ import { nameOf, NOTHING, statuses } from "./outcomes.js";
 import { call, every, getJson, withQuery } from "./service.js";
 
 const PAGE = 24;
+const MOST_RUNS = 1000;
 const ROUND_MS = 1000;
+const RUNS_ROUND_MS = 5000;
 const VIEWS = { newest: {}, doubtful: { order: "least_certain" }, corrected: { corrected: true } };
 
 const list = byId("shots");
 const dialog = byId("logged");
 const filters = byId("filters");
-const { view, search, status, corrected_label: classMenu, until } = filters.elements;
+const { view, search, run, status, corrected_label: classMenu, until } = filters.elements;
 
 let model, signal;
 /** Each card on show, by its shot's id. */
@@ -34,17 +36,35 @@ export function followShots(chosen, leaving) {
   [model, signal, shownPath] = [chosen, leaving, ""];
   offer(status, [["", "Any status"], ...[...statuses.keys()].map((name) => [name, nameOf(name)])]);
   every(ROUND_MS, signal, refresh);
+  every(RUNS_ROUND_MS, signal, async () =>
+    offerRuns((await listRuns(signal)).map((one) => one.run)),
+  );
 }
 
-/** An id is sought among the shots of every model. */
+export const listRuns = async (leaving) => (await getJson(`runs?limit=${MOST_RUNS}`, leaving)).runs;
+
+/** A run that is chosen stays on offer, even if the log has dropped it. */
+function offerRuns(names) {
+  const offered = [...new Set([...names, run.value])].filter(Boolean);
+  offer(run, [["", "Any run"], ...offered.map((name) => [name, name])]);
+}
+
+export function showShotsOf(name) {
+  filters.reset();
+  offerRuns([name]);
+  [run.value, status.disabled, cursors, location.hash] = [name, false, [], "live"];
+}
+
+/** An id or a run is sought among the shots of every model. */
 function wanted() {
   const { view: chosen, ...fields } = Object.fromEntries(new FormData(filters));
   fields.search = search.value.trim();
   fields.until = until.value && new Date(until.value).toISOString();
-  return { ...fields, ...VIEWS[chosen], model: fields.search ? "" : model.name };
+  return { ...fields, ...VIEWS[chosen], model: fields.search || fields.run ? "" : model.name };
 }
 
-const pathOfPage = () => withQuery("shots", { ...wanted(), limit: PAGE, before: cursors.at(-1) ?? "" });
+const pathOfPage = () =>
+  withQuery("shots", { ...wanted(), limit: PAGE, before: cursors.at(-1) ?? "" });
 
 async function refresh() {
   const path = pathOfPage();
@@ -103,7 +123,8 @@ async function exportCsv() {
 function onKey(event) {
   const all = [...cards.values()];
   const card = dialog.open ? dialog.card : all.find(({ node }) => node.contains(event.target));
-  if (!card || event.target.matches("select") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!card || event.target.matches("select") || event.ctrlKey || event.metaKey || event.altKey)
+    return;
   if (event.key === "u") return undo();
   card.onKey(event.key);
   if (dialog.open) return;

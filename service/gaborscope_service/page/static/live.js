@@ -43,7 +43,9 @@ function showHealth({ logging, warnings }, refused, model) {
     const total = counts.reduce((sum, [, count]) => sum + count, 0);
     const kinds = counts.map(([status, count]) => `${count} ${spoken(status)}`).join(", ");
     const heading = element("b", {}, `${counted(total, "upload")} refused`);
-    notices.push(element("div", { className: "notice" }, heading, ` since the service started: ${kinds}.`));
+    notices.push(
+      element("div", { className: "notice" }, heading, ` since the service started: ${kinds}.`),
+    );
   }
   byId("health").replaceChildren(...notices);
   byId("drift").hidden = !logging;
@@ -57,20 +59,29 @@ function showTrend({ outcomes, periods }, model) {
   if (byId("trend").hidden) return;
   const sum = (of) => Math.round(periods.reduce((total, one) => total + of(one) * one.shots, 0));
   const shots = sum(() => 1);
-  byId("trend-span").textContent = `the latest ${counted(shots, "shot")}`;
+  byId("trend-span").textContent = `the latest ${counted(shots, "shot")} of ${model.name}`;
   drawRates(byId("rates"), outcomes, periods, model);
   const row = (outcome, index) => {
     const count = sum((period) => period.rates[index]);
     const share = count % shots ? percent(count / shots) : `${(100 * count) / shots}%`;
     const name = element("span", {}, swatch(outcome, model), nameOf(outcome));
-    return element("li", {}, name, element("b", {}, count), quiet(share), quiet(meaningOf(outcome, model)));
+    return element(
+      "li",
+      {},
+      name,
+      element("b", {}, count),
+      quiet(share),
+      quiet(meaningOf(outcome, model)),
+    );
   };
   byId("legend").replaceChildren(...outcomes.map(row));
   // The mean place of many cores says nothing, and their number does.
   const [place, ofCores] = [byId("position"), model.recipe === "cores"];
   place.parentElement.hidden = !periods.some((period) => period.located);
   place.previousElementSibling.replaceChildren(
-    ...(ofCores ? ["Cores in a shot ", quiet("mean")] : ["Position ", quiet("from the centre, mean ± s.d., px")]),
+    ...(ofCores
+      ? ["Cores in a shot ", quiet("mean")]
+      : ["Position ", quiet("from the centre, mean ± s.d., px")]),
   );
   (ofCores ? drawCounts : drawPositions)(place, periods);
 }

@@ -5,6 +5,7 @@ import { explainWith, setUpExplain } from "./explain.js";
 import { showFragment } from "./fragments.js";
 import { followLog } from "./live.js";
 import { learnGlossary } from "./outcomes.js";
+import { followRuns } from "./runs.js";
 import { askForToken, getJson } from "./service.js";
 
 const DEFAULT_MODEL = "solitons";
@@ -27,7 +28,10 @@ async function listModels() {
     model.exact = `${model.name}:${model.version}`;
     model.reference = model.in_use ? model.name : model.exact;
   }
-  offer(modelMenu, models.map(({ reference }) => [reference, reference]));
+  offer(
+    modelMenu,
+    models.map(({ reference }) => [reference, reference]),
+  );
   chooseModel(sessionStorage.model, modelOfApparatus[apparatusMenu.value]);
 }
 
@@ -42,11 +46,13 @@ function chooseModel(...wanted) {
 
 async function listApparatus() {
   modelOfApparatus = await getJson("view/apparatus");
-  const names = [...Object.keys(modelOfApparatus), "none"];
-  offer(apparatusMenu, names.map((name) => [name, name]));
-  const wanted = [sessionStorage.apparatus, DEFAULT_APPARATUS, "none"];
-  apparatusMenu.value = wanted.find((name) => names.includes(name));
-  apparatusMenu.parentElement.hidden = names.length === 1;
+  const names = Object.keys(modelOfApparatus);
+  // While there is no default, none is asked for by name, so that one saved later applies.
+  const none = names.includes(DEFAULT_APPARATUS) ? "none" : "";
+  offer(apparatusMenu, [...names.map((name) => [name, name]), [none, "none"]]);
+  const wanted = [sessionStorage.apparatus, DEFAULT_APPARATUS, none];
+  apparatusMenu.value = wanted.find((name) => name === none || names.includes(name));
+  apparatusMenu.parentElement.hidden = names.length === 0;
 }
 
 function showTab() {
@@ -59,6 +65,7 @@ function showTab() {
   }
   const onNewVersion = () => listModels().then(useChosenModel);
   if (shown.dataset.tab === "live") followLog(chosenModel(), signal, onNewVersion);
+  if (shown.dataset.tab === "runs") followRuns(signal);
   if (shown.dataset.tab === "model") showFragment(shown, `view/models/${chosenModel().reference}`);
 }
 

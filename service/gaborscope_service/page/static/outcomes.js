@@ -10,7 +10,12 @@ const CLASS_COLOURS = ["#1fa387", "#3584d6", "#e9a13b", "#c86bc0"];
 const [GREEN, BLUE, AMBER, ORCHID] = CLASS_COLOURS;
 const COLOURS = new Map(
   Object.entries({
-    ...{ canted: GREEN, longitudinal: BLUE, soliton: BLUE, partial: AMBER, vortex: ORCHID, core: ORCHID },
+    canted: GREEN,
+    longitudinal: BLUE,
+    soliton: BLUE,
+    partial: AMBER,
+    vortex: ORCHID,
+    core: ORCHID,
     several: "#6a5acd",
     no_excitation: "#a9b4c2",
     no_atoms: "#5b6675",
@@ -48,7 +53,8 @@ export function colourOf(outcome, model) {
   if (CLASS_COLOURS[place] && !model.classes.some((name) => COLOURS.has(name))) {
     return CLASS_COLOURS[place];
   }
-  const steps = place < 0 ? [...outcome].reduce((sum, letter) => sum + letter.codePointAt(0), 0) : place;
+  const steps =
+    place < 0 ? [...outcome].reduce((sum, letter) => sum + letter.codePointAt(0), 0) : place;
   return `hsl(${steps * HUE_STEP} 55% 45%)`;
 }
 
