@@ -1,7 +1,8 @@
 """What an apparatus gives, on simulated shots.
 
-    python benchmarks/apparatus.py [atoms] [errors] [speed] [trap] [--count 1200] [--jobs 2]
+    python benchmarks/apparatus.py [raw] [atoms] [errors] [speed] [trap] [--count 1200] [--jobs 2]
 
+raw:    verdicts on raw frames, and refusals of finished images in grey levels.
 atoms:  the atom number of camera frames against the sum of the noiseless optical depth.
 errors: the scatter of `position` over pictures of one cloud, against `position_error`.
 speed:  /predict with and without an apparatus, and a large frame with and without a region.
@@ -17,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import replace
 from http.client import HTTPConnection
 from pathlib import Path
@@ -27,10 +29,11 @@ from live_server import serving
 from gaborscope import load_model
 from gaborscope.samples import SAMPLES
 from gaborscope.species import SPECIES
-from gaborscope_training.simulation import camera
+from gaborscope_training.simulation import camera, variety
 from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.lab import NONE, Lab
 from gaborscope_training.simulation.scene import Scene
+from gaborscope_training.simulation.trap import between
 
 UNITS = 'angle = 0\npixel_um = 0.93\nspecies = "Rb87"\n'
 # The bundled traps have 50 to 400 Hz across, and are at most 25 times as long as wide.
@@ -42,6 +45,59 @@ frequencies_hz = [20, 700, 700]
 atoms = 2e6
 flight_ms = 4
 """
+
+
+def raw(options):
+    model, counts = load_model(), Counter()
+
+    def tally(kind, images, words):
+        for answer in map(model.predict, images):
+            counts[kind, "sent"] += 1
+            counts[kind, "verdicts"] += answer.status in ("ok", "several", "no_excitation")
+            counts[kind, "misnamed"] += words in answer.message
+
+    for index in range(5 * options.repeats):
+        random = np.random.default_rng([options.seed, index])
+        atoms, light, again, dark = any_frames(random)
+        joined = np.vstack([atoms, light, dark]), np.hstack([atoms, light])
+        tally("raw frames", (atoms, light, *joined), "finished images, not")
+        lists = [atoms, light, again], [light, again, atoms], [light, again]
+        tally("wrong lists of frames", lists, "finished images, not")
+        image = random.choice([variety.formula_crop, variety.formula_cloud])(random).image
+        stretched = (255 * (image - image.min()) / np.ptp(image)).round().astype(np.uint8)
+        cut = (255 * image.clip(0) / image.max()).round().astype(np.uint8)
+        grey = stretched, cut, (8000 * image + 20000).astype(np.uint16)
+        tally("finished images in grey levels", grey, "a raw camera frame, or several")
+    for (kind, outcome), count in counts.items():
+        print(f"{kind}, {outcome}: {count}")
+
+
+def any_frames(random):
+    """Atoms, light, light again and dark by plain formulas, from 60 photons a pixel upwards."""
+    uniform, (rows, columns) = random.uniform, random.integers(130, 420, 2)
+    y, x = np.ogrid[:rows, :columns]
+    waist, photons = uniform(0.15, 0.7) * min(rows, columns), between(60, 30_000, random)
+
+    def squared_radius(size, aspect):
+        dx, dy = x - columns * uniform(0.42, 0.58), y - rows * uniform(0.42, 0.58)
+        return (dx / size) ** 2 + (dy / size / aspect) ** 2
+
+    square = squared_radius(waist, uniform(0.7, 1.3))
+    gaussian, flat_top = np.exp(-2 * square), np.exp(-2 * square ** uniform(1.5, 4))
+    iris = gaussian ** uniform(0, 0.6) / (1 + square**40)
+    beam = random.choice([gaussian, flat_top, iris, gaussian**0], p=[3 / 6, 1 / 6, 1 / 6, 1 / 6])
+    ripples = np.sin(x * uniform(-0.5, 0.5) + y * uniform(-0.5, 0.5))
+    beam *= photons * (1 + random.choice([0, 0.05, 0.15]) * ripples)
+    cloud = np.maximum(1 - squared_radius(waist * uniform(0.2, 0.7), uniform(0.4, 1)), 0) ** 1.5
+    light = np.array([beam * np.exp(-uniform(0.5, 3) * cloud), beam, beam, 0 * beam])
+    if random.random() < 0.15:  # even noise, as a script might draw it
+        light = random.normal(light, photons * uniform(0.003, 0.03))
+    else:
+        light = random.normal(random.poisson(light), uniform(0, 12))
+    values = random.choice([0.25, 1, 2]) * light + random.choice([0, 100, 500])
+    counts = values.round().clip(0, 65535).astype(np.uint16)
+    eight_bits = (counts * (uniform(150, 250) / counts.max())).round().astype(np.uint8)
+    return [counts, values, counts / 65535, eight_bits][random.integers(4)]
 
 
 def atoms(options):
@@ -132,11 +188,12 @@ def describe(name, text):
 
 
 def main():
-    parts = {part.__name__: part for part in (atoms, errors, speed, trap)}
+    parts = {part.__name__: part for part in (raw, atoms, errors, speed, trap)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=[*parts])
     parser.add_argument("--repeats", type=int, default=60)
     parser.add_argument("--count", type=int, default=1200)
+    parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--jobs", default="2")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:

@@ -75,6 +75,18 @@ def test_a_dim_beam_is_known_even_if_its_background_is_cut_off(predict, counts, 
         assert "noise is that of light" in predict(image.clip(0)).message
 
 
+@pytest.mark.parametrize("power", [2, 6])
+def test_a_beam_with_even_noise_is_known_by_its_shape(predict, power):
+    beam = 3000 * np.exp(-2 * (np.hypot(X - 145, Y - 125) / 60) ** power)
+    frame = np.random.default_rng(0).normal(beam + 200, 20).astype(np.uint16)
+    assert "shaped like a probe beam" in predict(frame).message
+
+
+def test_a_light_frame_in_place_of_the_dark_one_is_not_called_a_finished_image(predict):
+    atoms, light, dark = photographed(cloud(radii=(30, 24)), waist=0.35) - 200.0
+    assert predict([atoms, light, light + dark]).status == "swapped_frames"
+
+
 @pytest.mark.parametrize("peak", [2.5, 3.0])
 def test_a_dense_thermal_cloud_in_large_units_is_no_beam(predict, peak):
     thermal = peak * np.exp(-(((X - 150) / 45) ** 2) - ((Y - 120) / 38) ** 2)

@@ -1,90 +1,135 @@
 """Telling the probe beam from a cloud.
 
-In a raw frame the beam would pass for a cloud, and the cloud's shadow for an excitation. But the
-variance of light rises in step with the light, while that of an optical depth D goes as 1 + exp(D).
-Both laws are fitted to the noise at each brightness, which needs no unit and no offset.
+In a raw frame the beam would pass for a cloud, and the cloud's shadow for an excitation. So the
+laws of both are fitted, to the noise at each brightness and to the fall from the centre outwards.
+Neither fit needs a unit or an offset, and each gives the log odds of a beam.
 """
 
+import cmath
 import math
-from typing import NamedTuple
+from itertools import product
 
 import numpy as np
 
-from gaborscope.arrays import Array, Floats
-from gaborscope.features.solitons.noise import NoiseCurve, noise_curve
+from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.features.geometry import Ellipse
+from gaborscope.features.solitons.noise import noise_curve
 from gaborscope.jit import compiled
 
-# Each law has two unknowns.
+# Log odds. It takes more than even ones to call it a beam, since far more clouds are sent.
+LIKELY, CERTAIN = math.log(10), math.log(1000)
+
+# Each law of noise has two unknowns.
 _FEWEST_BANDS = 4
 # The laws tried: a beam's shot noise over the read noise, as variances, and a cloud's peak depth.
-_GROWTHS, _PEAK_DEPTHS = np.geomspace(0.3, 3000, 48), np.linspace(-1, 6, 43)
+# Both include even noise, which therefore speaks for neither.
+_GROWTHS, _PEAK_DEPTHS = np.append(0, np.geomspace(0.1, 3000, 47)), np.linspace(-1, 6, 43)
 # Beyond about this depth hardly any light is left, and the noise stops growing.
 _NOISIEST_DEPTH = 3.0
 # Of the Student distribution that errors are taken to follow. Hot pixels or an edge spoil a band.
 _FREEDOM = 4
 # About twice the misfit of a true law. Beyond it, errors are larger than we took them to be.
 _POOR_MISFIT = 20.0
-# In electrons. Few cameras have more.
-_USUAL_READ_NOISE = 10.0
-# In pixels. A cloud may be larger too, so more is no further sign of a beam.
-_BEAM_AREA = 20_000
-# A Gaussian's `wings`. More come from a halo or a noisy background.
-_GAUSSIAN_WINGS = 0.3
+# In electrons. No camera has more, but the faint grain of an enlarged picture asks for it.
+_MOST_READ_NOISE = 50.0
+
+# The rings, in radii, and the directions in which each is read.
+_RINGS, _SPOKES = np.arange(0.25, 1.7, 0.07), np.exp(1j * math.tau * np.arange(32) / 32)
+# A ring's level is this quantile of its spokes, since stripes and shadows only take away.
+_UNSHADOWED = 0.65
+# The ring's distance in the radii of each size that is tried, a row a size.
+_DISTANCES = _RINGS / np.geomspace(0.7, 1.3, 25)[:, np.newaxis]
+# A Gaussian beam, flat-topped ones, and Gaussians that an iris cuts off.
+_BEAMS = np.vstack(
+    [np.exp(-2 * _DISTANCES**power) for power in (2, 3, 4, 6, 10)]
+    + [np.exp(-fall * _RINGS**2) / (1 + (_DISTANCES / 0.85) ** 40) for fall in (0, 0.7, 1.5, 2.5)]
+)
+# A Thomas-Fermi condensate, flat or not, in a thermal halo of some height and size.
+_CLOUDS = np.vstack(
+    [
+        np.maximum(1 - _DISTANCES**2, 0) ** power + halo * np.exp(-(_DISTANCES**2) / size)
+        for power, halo, size in product((1, 1.5), (0, 0.1, 0.2, 0.4), (0.6, 1.5))
+    ]
+)
+# Neighbouring rings share their lumps and fringes, so not all of them count.
+_INDEPENDENT_RINGS = 0.75 * len(_RINGS)
+# As a share of the height. Lumps and fringes keep even the true shape from fitting better.
+_LEAST_RESIDUAL = 0.005
 
 
-class Signs(NamedTuple):
-    """What speaks for a beam. The others decide where it is too dim for `noise_law` to tell.
+def odds_by_noise(image: Array, samples: Floats, base: float, height: float) -> float:
+    """Judge what rises by `height` above `base`. `samples` are a grid over the whole picture.
 
-    `noise_law` is the misfit of an optical depth's law less that of light's.
-    The rest are logarithms: of how far the `read_noise` that light's law asks for exceeds the
-    usual, of the lit `area`, and of the `wings`, which a beam has where a cloud has a rim.
+    The variance of light rises in step with it, and that of an optical depth D goes as 1 + exp(D).
     """
-
-    noise_law: float
-    read_noise: float
-    area: float
-    wings: float
-
-
-# The log odds of a beam, by logistic regression on simulated frames and finished images.
-# The bias is lowered by 0.5, since beams dim enough to be in doubt are rarer in a lab than there.
-_WEIGHTS, _BIAS = Signs(1.03, -1.64, 1.94, 3.61), -18.8
-
-
-def is_beam(image: Array, samples: Floats, base: float, height: float) -> bool:
-    """Judge what rises by `height` above `base`. `samples` are a grid over the whole picture."""
-    curve = noise_curve(image, samples, base, height)
-    return len(curve.levels) >= _FEWEST_BANDS and bool(np.dot(_WEIGHTS, _signs(curve)) + _BIAS > 0)
-
-
-def _signs(curve: NoiseCurve) -> Signs:
-    levels, measured = curve.levels - curve.levels[0], (curve.log_variances, curve.weights)
-    as_light, best, floor = _best_law(np.log1p(np.outer(_GROWTHS, levels)), *measured)
-    depths = np.minimum(np.outer(_PEAK_DEPTHS, curve.levels), _NOISIEST_DEPTH)
-    as_depth, _, _ = _best_law(np.log1p(np.exp(depths)), *measured)
-    # With N photons at the peak and a read noise r, the floor is (r / N)² and the growth N / r².
-    read_noise = 1 / (_GROWTHS[best] * math.exp(floor / 2))
-    return Signs(
-        (as_depth - as_light) / (1 + as_light / _POOR_MISFIT),
-        math.log(max(read_noise / _USUAL_READ_NOISE, 1)),
-        math.log(min(curve.area(0.15, 1.1), _BEAM_AREA)),
-        min(math.log(curve.area(0.15, 0.3) / curve.area(0.45, 0.8)), _GAUSSIAN_WINGS),
+    levels, *measured = noise_curve(image, samples, base, height)
+    if len(levels) < _FEWEST_BANDS:
+        return 0.0
+    as_light, law, floor = _noise_misfit(
+        np.log1p(np.outer(_GROWTHS, levels - levels[0])), *measured
     )
+    depths = np.minimum(np.outer(_PEAK_DEPTHS, levels), _NOISIEST_DEPTH)
+    as_depth, _, _ = _noise_misfit(np.log1p(np.exp(depths)), *measured)
+    odds = (as_depth - as_light) / (1 + as_light / _POOR_MISFIT)
+    # With N photons at the peak and a read noise r, the floor is (r / N)² and the growth N / r².
+    is_possible = _GROWTHS[law] * math.exp(floor / 2) * _MOST_READ_NOISE > 1
+    return odds if is_possible else min(odds, 0.0)
+
+
+def odds_by_shape(plane: Plane, rim: Ellipse) -> float:
+    """Judge what a cloud with this rim was fitted to, in a plane that rises by about 1."""
+    axis = rim.long_axis
+    spokes = rim.radius(axis) * _SPOKES.real + 1j * rim.radius(axis + 90) * _SPOKES.imag
+    rings = _rings(plane, complex(rim.x, rim.y), spokes * cmath.rect(1, math.radians(axis)))
+    misfits = _shape_misfit(_CLOUDS, *rings), _shape_misfit(_BEAMS, *rings)
+    return _INDEPENDENT_RINGS / 2 * math.log(misfits[0] / misfits[1])
 
 
 @compiled
-def _best_law(laws: Floats, measured: Floats, weights: Floats) -> tuple[float, int, float]:
+def _rings(plane: Plane, centre: complex, spokes: Array) -> tuple[Floats, Floats]:
+    """Return each ring's level, and its weight: its length, unless it is mostly off the image."""
+    levels, weights, values = np.zeros(len(_RINGS)), np.zeros(len(_RINGS)), np.empty(len(spokes))
+    for ring in range(len(_RINGS)):
+        count = 0
+        for spoke in spokes:
+            point = centre + _RINGS[ring] * spoke
+            if 1 <= point.imag <= len(plane) - 2 and 1 <= point.real <= plane.shape[1] - 2:
+                row, column = round(point.imag), round(point.real)
+                values[count] = plane[row - 1 : row + 2, column - 1 : column + 2].mean()
+                count += math.isfinite(values[count])
+        if count >= len(spokes) / 4:
+            levels[ring] = np.sort(values[:count])[int(_UNSHADOWED * count)]
+            weights[ring] = _RINGS[ring]
+    return levels, weights / weights.sum()
+
+
+@compiled
+def _shape_misfit(shapes: Floats, levels: Floats, weights: Floats) -> float:
+    """Return the least mean squared residual of any row of `shapes`, scaled and shifted."""
+    levels, explained = levels - (weights * levels).sum(), 0.0
+    for shape in range(len(shapes)):
+        mean = square = shared = 0.0
+        for ring in range(len(levels)):
+            value, weighed = shapes[shape, ring], shapes[shape, ring] * weights[ring]
+            mean, square = mean + weighed, square + weighed * value
+            shared += weighed * levels[ring]
+        explained = max(explained, shared**2 / (square - mean**2))
+    return float((weights * levels**2).sum()) - explained + _LEAST_RESIDUAL**2
+
+
+@compiled
+def _noise_misfit(laws: Floats, measured: Floats, weights: Floats) -> tuple[float, int, float]:
     """Return the least misfit of any row of `laws` plus a constant, that row and the constant."""
     least, best, best_constant = math.inf, 0, 0.0
     for law in range(len(laws)):
-        constant, total, product = 0.0, 0.0, 1.0
+        constant, total, misfit = 0.0, 0.0, 1.0
         for band in range(len(weights)):
             constant += weights[band] * (measured[band] - laws[law, band])
             total += weights[band]
         constant /= total
         for band in range(len(weights)):
             error = measured[band] - laws[law, band] - constant
-            product *= 1 + weights[band] * error * error / _FREEDOM
-        if product < least:
-            least, best, best_constant = product, law, constant
+            misfit *= 1 + weights[band] * error * error / _FREEDOM
+        if misfit < least:
+            least, best, best_constant = misfit, law, constant
     return _FREEDOM * math.log(least), best, best_constant

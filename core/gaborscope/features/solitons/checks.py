@@ -4,6 +4,7 @@ from gaborscope.features.geometry import View
 from gaborscope.features.solitons.cloud import Cloud, box_around
 from gaborscope.features.solitons.crop import Crop
 from gaborscope.features.solitons.exposure import CameraFrames, Picture
+from gaborscope.features.solitons.raw_frames import check_shape
 from gaborscope.features.solitons.survey import NOT_ON_A_BACKGROUND, hint_at_frames
 from gaborscope.features.status import FailedShot, Status
 
@@ -28,6 +29,7 @@ def check_whole(picture: Picture, cloud: Cloud, crop: Crop) -> None:
         )
     frame = View.upright(*picture.shot.origin, 1)
     picture.check_core(*box_around(cloud.ellipse.seen_from(frame), _CORE, picture.shot.shape))
+    check_shape(cloud.plane, cloud.ellipse.seen_from(cloud.view), cloud.odds_of_beam)
 
 
 def warnings_about(picture: Picture, cloud: Cloud, crop: Crop) -> tuple[str, ...]:

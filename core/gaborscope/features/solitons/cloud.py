@@ -1,7 +1,7 @@
 """Fitting the cloud's Thomas-Fermi shape."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +14,7 @@ from gaborscope.features.solitons.exposure import CameraFrames, Picture
 from gaborscope.features.solitons.geometry import RADIUS_Y
 from gaborscope.features.solitons.neighbours import Guess, clouds_by_atoms, within
 from gaborscope.features.solitons.planes import binned, normalised
-from gaborscope.features.solitons.raw_frames import refuse_raw_frame
+from gaborscope.features.solitons.raw_frames import check_noise
 from gaborscope.features.solitons.stale_rows import (
     MOST_ROWS,
     bridge,
@@ -59,6 +59,8 @@ class Cloud:
     image_shape: tuple[int, int]
     survey: Survey = field(repr=False)
     others: tuple[Ellipse, ...] = ()
+    # The log odds, by its noise, that this is the probe beam in a raw frame.
+    odds_of_beam: float = -math.inf
     # The search for the axis often makes the very crop that is then measured.
     crops: dict[float, "Crop"] = field(default_factory=dict, repr=False)
 
@@ -83,7 +85,7 @@ def find_cloud(picture: Picture) -> Cloud:
     survey = take_survey(picture.overview())
     guesses = clouds_by_atoms(survey, picture.step)
     box = _cut_out(picture, guesses[0])
-    refuse_raw_frame(picture, survey, (box.rows, box.columns))
+    odds_of_beam = check_noise(picture, survey, (box.rows, box.columns))
     if _lose_stale_rows(picture, guesses[0], box):
         # They may have drawn the guess to themselves.
         survey = take_survey(picture.overview())
@@ -107,7 +109,7 @@ def find_cloud(picture: Picture) -> Cloud:
             "excitation. Raise the magnification or the time of flight."
             + hint_at_frames(picture, survey),
         )
-    return cloud
+    return replace(cloud, odds_of_beam=odds_of_beam)
 
 
 def _is_credible(cloud: Cloud, survey: Survey, shape: tuple[int, int]) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.features.geometry import View
-from gaborscope.features.solitons.beams import is_beam
+from gaborscope.features.solitons.beams import LIKELY, odds_by_noise
 from gaborscope.features.solitons.counts import is_mosaic, with_true_sign
 from gaborscope.features.solitons.planes import edge_of, ranked_extreme, smoothed
 from gaborscope.features.solitons.stale_rows import rows_without_counts
@@ -232,17 +232,25 @@ def _are_finished_images(frames: tuple[Array, ...], sparse: list[Floats]) -> boo
         for samples, peak in zip(sparse, peaks, strict=True)
     ):
         return False
+    if may_be_counts(sparse[1], peaks[1]) and _may_share_a_beam(sparse, max(peaks)):
+        return False
     if len(frames) == 3 and not any(map(_holds_counts, sparse)):
         return True
-    if len(frames) == 2 and _may_be_shadowed(sparse[0], sparse[1], peaks[1]):
-        return False
     return all(map(_shows_cloud, frames, sparse, bases, peaks))
 
 
-def _may_be_shadowed(atoms: Floats, light: Floats, peak: float) -> bool:
-    """Atoms only take light away. An optical depth is small and scatters around zero."""
-    is_depth = peak < DEEPEST_IMAGE and light.min() < 0
-    return not is_depth and _brightest(atoms - light) < _FLICKER * peak
+def _may_share_a_beam(sparse: list[Floats], peak: float) -> bool:
+    """Atoms only take light away. Of three frames, two must be alike and the third shadowed."""
+
+    def is_brighter(one: Floats, other: Floats) -> bool:
+        return _brightest(one - other) > max(_FLICKER * peak, 2 * _noise(one - other))
+
+    if len(sparse) == 2:
+        return not is_brighter(*sparse)
+    atoms, light, again = sorted(sparse, key=np.nansum)
+    return is_brighter(light, atoms) and not (
+        is_brighter(atoms, light) or is_brighter(again, light)
+    )
 
 
 def _shows_cloud(frame: Array, samples: Floats, base: float, peak: float) -> bool:
@@ -250,7 +258,7 @@ def _shows_cloud(frame: Array, samples: Floats, base: float, peak: float) -> boo
     edges = edge_of(samples)
     low, high = np.sort(edges)[[len(edges) // 4, -len(edges) // 4]]
     is_even = high - low < max(_FAINTEST_CLOUD * peak, 2 * _noise(samples))
-    return is_even and not is_beam(frame, samples, base, peak)
+    return is_even and odds_by_noise(frame, samples, base, peak) < LIKELY
 
 
 def _background(frame: Floats) -> float:
@@ -262,6 +270,11 @@ def _background(frame: Floats) -> float:
 def _holds_counts(frame: Floats) -> bool:
     """A camera's offset keeps its counts above zero. A finished image's background is at zero."""
     return bool(frame.max() > DEEPEST_IMAGE and frame.min() > 0)
+
+
+def may_be_counts(samples: Floats, height: float) -> bool:
+    """An optical depth is small and scatters around zero. Counts, in any unit, do not."""
+    return height > DEEPEST_IMAGE or not np.fmin.reduce(samples, axis=None) < 0
 
 
 def _check_exposure(atoms: float, light: float, floor: float, dark_excess: Floats) -> None:

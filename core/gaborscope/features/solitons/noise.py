@@ -25,19 +25,12 @@ _SQUARED_ERROR, _LEAST_ERROR = 6.0, 0.03
 class NoiseCurve(NamedTuple):
     """The bands whose noise can be measured, on a scale of 0 at the background and 1 at the peak.
 
-    `weights` are inverse squared errors. `pixels` counts the pixels of every band.
+    `weights` are inverse squared errors.
     """
 
     levels: Floats
     log_variances: Floats
     weights: Floats
-    pixels: Floats
-
-    def area(self, low: float, high: float) -> float:
-        """Return the number of pixels in the bands centred between two levels, and at least 1."""
-        return 1 + float(
-            self.pixels[math.ceil(low * (_BANDS - 1)) : math.ceil(high * (_BANDS - 1))].sum()
-        )
 
 
 def noise_curve(image: Array, samples: Floats, base: float, height: float) -> NoiseCurve:
@@ -49,9 +42,7 @@ def noise_curve(image: Array, samples: Floats, base: float, height: float) -> No
     is_measured = (count >= _FEWEST_PATCHES) & (cut < _MOST_CUT * every) & (roots > 0)
     _, _, count, levels, roots = sums[:, is_measured]
     weights = 1 / (_SQUARED_ERROR / count + _LEAST_ERROR**2)
-    return NoiseCurve(
-        levels / count, 4 * np.log(roots / count / _MEAN_ROOT), weights, stride * every
-    )
+    return NoiseCurve(levels / count, 4 * np.log(roots / count / _MEAN_ROOT), weights)
 
 
 @compiled

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.geometry import Ellipse, View
-from gaborscope.features.solitons.exposure import DEEPEST_IMAGE, CameraFrames, Picture
+from gaborscope.features.solitons.exposure import CameraFrames, Picture, may_be_counts
 from gaborscope.features.solitons.planes import ranked_extreme, smoothed
 from gaborscope.features.solitons.stale_rows import MOST_ROWS, too_many_rows
 from gaborscope.features.status import FailedShot, Status
@@ -62,11 +62,7 @@ def take_survey(samples: Floats) -> Survey:
 
 
 def may_be_raw(picture: Picture, survey: Survey) -> bool:
-    """An optical depth is small and scatters around zero. Counts, in any unit, do not."""
-    is_alone = len(picture.shot.frames) == 1
-    return is_alone and (
-        survey.height > DEEPEST_IMAGE or not (survey.base < 0 or survey.samples.min() < 0)
-    )
+    return len(picture.shot.frames) == 1 and may_be_counts(survey.samples, survey.height)
 
 
 def likely_cloud(survey: Survey, step: int) -> Ellipse:
