@@ -37,6 +37,13 @@ def test_the_atoms_are_counted_with_their_halo_and_without_another_cloud(halo):
     assert (cloud.radius_x, cloud.radius_y, cloud.peak) == pytest.approx((60, 40, 2), rel=0.08)
 
 
+def test_fine_fringes_do_not_pass_for_a_halo():
+    own = condensate(232, 200, 26, 22)
+    fringes = 0.05 * np.cos(math.tau * ((X - 232) / 3.9 + (Y - 200) / 150))
+    cloud = load_model().predict(frames_of(own + fringes), 0, pixel_um=1, cross_section_um2=1).cloud
+    assert cloud.atoms == pytest.approx(own.sum(), rel=0.03)
+
+
 def test_the_cores_model_counts_the_atoms_too():
     own = condensate(230, 200, 90, 70)
     cloud = load_model("cores").predict(frames_of(own), pixel_um=2, cross_section_um2=0.1).cloud

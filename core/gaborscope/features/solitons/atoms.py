@@ -29,6 +29,8 @@ _HALOS = 0.5 * 1.12 ** np.arange(24)
 _LEAST_FALLS, _LEAST_EXPLAINED = 2.0, 4.0
 # In its own radii: how much around another cloud is left out.
 _AROUND_OTHERS = 2.0
+# In pixels. A grid this dense shows every fringe that the optics pass.
+_DENSE_STEP = 2
 
 
 class Depths(NamedTuple):
@@ -66,15 +68,23 @@ def atoms_in(
     each, (plane, view, zero, unit, samples) = picture.shot.apparatus.atoms_per_depth, depths
     if not (each and unit < DEEPEST_IMAGE) or picture.shot.colour:
         return 0.0
-    grid = View.upright(*picture.shot.origin, picture.step)
-    for other in others:
-        y, x = np.ogrid[: len(samples), : samples.shape[1]]
-        samples = np.where(within(other.seen_from(grid), x, y, _AROUND_OTHERS), np.nan, samples)
-    background, halo = _surroundings(samples, tuple(rim.seen_from(grid)))
+    rings = _rings_around(samples, View.upright(*picture.shot.origin, picture.step), rim, others)
+    # On a sparse grid, fine fringes turn into a slow wave that passes for a halo. The plane has
+    # far more pixels near the rim, so it outvotes the grid there.
+    if picture.step > _DENSE_STEP * view.column_step:
+        rings += _rings_around(plane.astype(float) * unit + zero, view, rim, others)
+    background, halo = _surroundings(*rings)
     total, count = _sum_within(plane, tuple(rim.seen_from(view)))
     inner = (total * unit + count * (zero - background)) * view.column_step * view.row_step
     summed = inner + halo * math.pi / math.sqrt(rim.xx * rim.yy - rim.xy**2)
     return each * summed if 0 < summed < math.inf else 0.0
+
+
+def _rings_around(depths: Floats, view: View, rim: Ellipse, others: Sequence[Ellipse]) -> Floats:
+    for other in others:
+        y, x = np.ogrid[: len(depths), : depths.shape[1]]
+        depths = np.where(within(other.seen_from(view), x, y, _AROUND_OTHERS), np.nan, depths)
+    return np.array(_rings(depths, tuple(rim.seen_from(view))))
 
 
 @compiled
@@ -98,9 +108,8 @@ def _sum_within(plane: Array, ellipse: tuple[float, ...]) -> tuple[float, float]
 
 
 @compiled
-def _surroundings(samples: Floats, ellipse: tuple[float, ...]) -> tuple[float, float]:
+def _surroundings(counts: Floats, squares: Floats, sums: Floats) -> tuple[float, float]:
     """Return the background, and the halo's sum beyond the rim over the area of the cloud."""
-    counts, squares, sums = _rings(samples, ellipse)
     total = mean = scatter = seen = furthest = 0.0
     for ring in range(_RINGS):
         if counts[ring]:
