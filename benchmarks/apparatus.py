@@ -1,6 +1,6 @@
 """What an apparatus gives, on simulated shots.
 
-    python benchmarks/apparatus.py [raw] [atoms] [errors] [speed] [trap] [--count 1200] [--jobs 2]
+    python benchmarks/apparatus.py [raw] [atoms] [errors] [speed] [trap] [--seed 100] [--jobs 2]
 
 raw:    verdicts on raw frames, and refusals of finished images in grey levels.
 atoms:  the atom number of camera frames against the sum of the noiseless optical depth.
@@ -14,6 +14,7 @@ import io
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from live_server import serving
 
 from gaborscope import load_model
@@ -35,16 +37,27 @@ from gaborscope_training.simulation.lab import NONE, Lab
 from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.simulation.trap import between
 
+VERDICTS = "ok", "several", "no_excitation"
 UNITS = 'angle = 0\npixel_um = 0.93\nspecies = "Rb87"\n'
 # The bundled traps have 50 to 400 Hz across, and are at most 25 times as long as wide.
-FAR_TRAP = """angle = 20
+TRAPS = {
+    "sodium": """angle = 20
 pixel_um = 2.0
 species = "Na23"
 [trap]
 frequencies_hz = [20, 700, 700]
 atoms = 2e6
 flight_ms = 4
-"""
+""",
+    "potassium": """angle = -35
+pixel_um = 1.2
+species = "K41"
+[trap]
+frequencies_hz = [30, 500, 1100]
+atoms = 6e5
+flight_ms = 8
+""",
+}
 
 
 def raw(options):
@@ -53,7 +66,7 @@ def raw(options):
     def tally(kind, images, words):
         for answer in map(model.predict, images):
             counts[kind, "sent"] += 1
-            counts[kind, "verdicts"] += answer.status in ("ok", "several", "no_excitation")
+            counts[kind, "verdicts"] += answer.status in VERDICTS
             counts[kind, "misnamed"] += words in answer.message
 
     for index in range(5 * options.repeats):
@@ -105,7 +118,7 @@ def atoms(options):
     print("halo  magnification  mean error  worst")
     for halo, size in itertools.product((0, 0.05, 0.25), (0.4, 1)):
         errors = []
-        for seed in range(options.repeats // 2):
+        for seed in itertools.product([options.seed], range(options.repeats // 2)):
             lab = Lab(halo=(halo, halo), peak=(2, 2))
             framing = Framing((488, 648), 300, 240, 43, size)
             frames = camera.frames(Scene.draw(["longitudinal"], seed, lab), framing)
@@ -120,12 +133,12 @@ def atoms(options):
 def errors(options):
     model, ratios = load_model(), []
     print("noise  depth  magnification  angle  scatter  position_error  ratio")
-    views = (0.5, 0), (1, 0), (1, 43), (2, 20)
-    for seed, (noise, depth, (size, angle)) in enumerate(
-        itertools.product((0.02, 0.06, 0.15), (0.3, 0.7), views)
-    ):
-        lab = Lab(noise=(noise, noise), peak=(2, 2), lumps=NONE, fringes=NONE, halo=NONE)
-        scene = Scene.draw(["longitudinal"], seed, replace(lab, blur=(0.7, 0.7)))
+    random = np.random.default_rng(options.seed)
+    for seed in itertools.product([options.seed], range(40)):
+        noise, size = between(0.02, 0.15, random), between(0.5, 2, random)
+        depth, peak, angle = random.uniform([0.3, 1.2, -90], [0.8, 2.5, 90])
+        lab = Lab(noise=(noise, noise), peak=(peak, peak), lumps=NONE, fringes=NONE, halo=NONE)
+        scene = Scene.draw(["longitudinal"], seed, lab.focused(random))
         scene = replace(scene, dips=(replace(scene.dips[0], depth=depth),))
         side = round(200 * size)
         framing = Framing((side, side), side / 2, side / 2, angle, size)
@@ -137,9 +150,10 @@ def errors(options):
             scatter = np.std([one.position for one in found], ddof=1)
             stated = np.mean([one.position_error for one in found])
             ratios.append(scatter / stated)
-            case = f"{noise:5}  {depth:5}  {size:13}  {angle:5}"
+            case = f"{noise:5.2f}  {depth:5.2f}  {size:13.2f}  {angle:5.0f}"
             print(f"{case}  {scatter:7.3f}  {stated:14.3f}  {ratios[-1]:5.2f}")
-    print(f"Ratio from {min(ratios):.2f} to {max(ratios):.2f}, median {np.median(ratios):.2f}.")
+    low, middle, high = np.percentile(ratios, [0, 50, 100])
+    print(f"Ratio in {len(ratios)} cases: {low:.2f} to {high:.2f}, median {middle:.2f}.")
 
 
 def speed(options):
@@ -170,14 +184,33 @@ def trap(options):
         command = [sys.executable, "-m", "gaborscope_cli", *map(str, words), "--jobs", options.jobs]
         return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
-    home, simulate = describe("far", FAR_TRAP), ("simulate", "--physics", "--apparatus", "far")
-    start = time.perf_counter()
-    run(*simulate, home / "own.npz", "--count", options.count)
-    run("train", home / "own.npz", "--name", "far")
-    print(f"simulate and train: {time.perf_counter() - start:.0f} s for {options.count} shots")
-    run(*simulate, home / "fresh.npz", "--count", options.count // 2, "--seed", 1)
-    for model in "far", "physics":
-        print(model, run("evaluate", home / "fresh.npz", "--model", model), sep="\n")
+    for name in options.traps:
+        home, simulate = describe(name, TRAPS[name]), ("simulate", "--physics", "--apparatus", name)
+        own, fresh, start = home / f"{name}.npz", home / f"fresh_{name}.npz", os.times()
+        print(run(*simulate, own), end="")
+        run("train", own, "--name", name)
+        _, _, user, system, wall = np.subtract(os.times(), start)
+        print(f"simulate and train: {wall:.0f} s, and {user + system:.0f} s of CPU")
+        run(*simulate, fresh, "--count", options.count, "--seed", options.seed)
+        for model in name, "physics":
+            print(f"{model}: {right_by_shot(load_model(model), fresh)}")
+            print(*re.findall("Accuracy.*", run("evaluate", fresh, "--model", model)), "of labels")
+
+
+def right_by_shot(model, path):
+    """A shot is right if it gets a verdict with the true count, and every kind is right."""
+    is_right, counts = [], []
+    with np.load(path) as data:
+        labels, shots, states = data["excitation_label"], data["excitation_shot"], data["group"]
+        for index, angle in enumerate(data["angle"]):
+            answer = model.predict(data[f"images/{index}"], angle)
+            found, true = [one.label for one in answer.excitations], labels[shots == index].tolist()
+            is_right.append(answer.status in VERDICTS and found == true)
+            counts.append(min(len(true), 4))
+    # The pictures of one state share their mistakes, so the error is that over states.
+    by_state, by_count = (pd.Series(is_right).groupby(key).mean() for key in (states, counts))
+    each = ", ".join(f"{share:.1%} with {count}" for count, share in by_count.items())
+    return f"{np.mean(is_right):.1%} ± {by_state.sem():.1%} of shots; {each} or more excitations"
 
 
 def describe(name, text):
@@ -192,7 +225,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=[*parts])
     parser.add_argument("--repeats", type=int, default=60)
-    parser.add_argument("--count", type=int, default=1200)
+    parser.add_argument("--count", type=int, default=1600, help="fresh shots of each trap")
+    parser.add_argument("--traps", nargs="+", default=[*TRAPS])
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--jobs", default="2")
     options = parser.parse_args()

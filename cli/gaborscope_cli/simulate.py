@@ -14,8 +14,6 @@ from gaborscope_cli.options import Seed
 if TYPE_CHECKING:
     from gaborscope_training.simulation.own_trap import OwnTrap
 
-# The default for one trap, which needs fewer shots than many do.
-_OWN_TRAP_SHOTS = 1200
 _APPARATUS_HELP = "Simulate its trap. By default that of the one named default, if it has a [trap]."
 _EXAMPLE = "longitudinal=2229,partial=796,vortex=66"
 _PHYSICS_HELP = "Solve the Gross-Pitaevskii equation in many traps, and label by the phase."
@@ -52,7 +50,7 @@ def simulate(
     if apparatus and not physics:
         raise InvalidInputError("A formula's dips know no trap. Give --physics with --apparatus.")
     own = _own_trap(apparatus) if physics and not cores else None
-    count = count or (_OWN_TRAP_SHOTS if own else None)
+    count = count or (own.usual_count if own else None)
     shares = _class_sizes(classes) if classes is not None else None
     if not (count := count or round(sum(shares.values()) if shares else 0)):
         raise InvalidInputError("Say how many shots with --count.")

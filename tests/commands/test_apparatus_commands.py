@@ -42,6 +42,12 @@ def test_simulated_shots_know_their_apparatus(tmp_path, out):
     assert (data.apparatus.name, data.apparatus.trap.atoms) == ("lab", TRAP["atoms"])
 
 
+def test_a_trap_that_is_slow_to_simulate_gets_fewer_shots():
+    traps = (Apparatus.of(species="Rb87", trap=TRAP | {"atoms": n}) for n in (4e4, 1e7, 3e7))
+    quick, slow, slowest = (OwnTrap.of(trap).usual_count for trap in traps)
+    assert 4000 == quick > slow > slowest >= 1200
+
+
 def test_a_trap_is_simulated_at_its_cameras_scale():
     own = OwnTrap.of(Apparatus.of(species="Rb87", trap=TRAP, pixel_um=1.2))
     shots = own.shots([0])

@@ -26,6 +26,9 @@ _LEAST_ELONGATION = 2.0
 # Radii in the simulator's unit. A thinner cloud is no Thomas-Fermi one. The largest product of the
 # length and the width gives a grid of 400,000 points, on which a state takes some seconds.
 _THINNEST, _LARGEST_AREA = 3.0, 50_000
+# The default number of shots is the first figure over that product, within the other two. It keeps
+# simulating and training to about three minutes on two cores, and the file to about a gigabyte.
+_SHOTS_TIMES_AREA, _FEWEST_SHOTS, _MOST_SHOTS = 4e7, 1200, 4000
 # The length after the flight over the width of a dip then.
 _LEAST_ROOM = 4.0
 # In pixels: the least radius and dip that can be measured, and the largest mean radius that is
@@ -69,6 +72,12 @@ class OwnTrap:
         keys = {"name", "angle", "pixel_um", "species", "trap"}
         return self.apparatus.model_dump_json(include=keys, exclude_none=True)
 
+    @property
+    def usual_count(self) -> int:
+        """As many shots as a few minutes allow. A model is short of states even then."""
+        count = int(round(_SHOTS_TIMES_AREA / _area(self.trap), -2))
+        return min(max(count, _FEWEST_SHOTS), _MOST_SHOTS)
+
     def shots(self, seed: Sequence[int]) -> list[Example]:
         random = np.random.default_rng(seed)
         trap = replace(self.trap, atoms=self.trap.atoms * _ATOMS_VARY ** random.uniform(-1, 1))
@@ -94,6 +103,12 @@ class OwnTrap:
         return Example.of(scene, scene.framing(angle))
 
 
+def _area(trap: Trap) -> float:
+    """The grid's size, and so the time that a state takes, goes as this."""
+    length, width, _ = trap.radii
+    return float(length * (width + 4))
+
+
 def _beyond_simulator(trap: Trap) -> str:
     along, *across = trap.frequencies_hz
     if trap.species not in SIMPLE_SPECIES:
@@ -106,7 +121,7 @@ def _beyond_simulator(trap: Trap) -> str:
     length, width, _ = trap.radii
     if width < _THINNEST:
         return "It has too few atoms for so tight a trap. Check `atoms` and `frequencies_hz`."
-    if (area := length * (width + 4)) > _LARGEST_AREA:
+    if (area := _area(trap)) > _LARGEST_AREA:
         return (
             f"Its grid would be {area / _LARGEST_AREA:.1f} times the largest. "
             "Check `atoms` and `frequencies_hz`, or simulate fewer atoms."
