@@ -7,6 +7,7 @@ from PIL import Image
 from sklearn.metrics import adjusted_rand_score
 from typer.testing import CliRunner
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.arrays import ColourImage
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.declaration import Feature
@@ -151,3 +152,17 @@ def test_copies_of_colour_pictures_are_still_colour_pictures(tmp_path, kind):
     for copy, picture in zip(open_data(tmp_path / "groups.csv").samples, pictures, strict=True):
         assert copy.shot().colour
         assert np.array_equal(copy.load(), picture)
+
+
+@pytest.mark.parametrize(("select", "names"), [("/top", "a"), ("a, b, c", "abc")])
+def test_copies_open_with_the_apparatus_that_opened_their_originals(tmp_path, select, names):
+    (tmp_path / "shots").mkdir()
+    shots = np.random.default_rng(0).random((12, len(names), 24, 24))
+    for index, frames in enumerate(shots):
+        arrays = {f"top/{name}": frame for name, frame in zip(names, frames, strict=True)}
+        np.savez(tmp_path / "shots" / f"{index:02}.npz", side=frames[0], **arrays)
+    apparatus = Apparatus.of(select=select)
+    save_clusters(cluster_data(open_data(tmp_path / "shots", apparatus), BANK, 2), tmp_path)
+    for opened_with in apparatus, Apparatus():
+        copies = open_data(tmp_path / "groups.csv", opened_with).samples
+        assert np.array_equal([copy.shot().frames for copy in copies], shots)

@@ -43,7 +43,7 @@ def test_simulated_shots_know_their_apparatus(tmp_path, out):
 
 
 def test_a_trap_that_is_slow_to_simulate_gets_fewer_shots():
-    traps = (Apparatus.of(species="Rb87", trap=TRAP | {"atoms": n}) for n in (4e4, 1e7, 3e7))
+    traps = (Apparatus.of(species="Rb87", trap=TRAP | {"atoms": n}) for n in (4e4, 5e6, 1e7))
     quick, slow, slowest = (OwnTrap.of(trap).usual_count for trap in traps)
     assert 4000 == quick > slow > slowest >= 1200
 

@@ -38,10 +38,11 @@ def test_the_atoms_are_counted_with_their_halo_and_without_another_cloud(halo):
 
 
 def test_fine_fringes_do_not_pass_for_a_halo():
-    own = condensate(232, 200, 26, 22)
-    fringes = 0.05 * np.cos(math.tau * ((X - 232) / 3.9 + (Y - 200) / 150))
-    cloud = load_model().predict(frames_of(own + fringes), 0, pixel_um=1, cross_section_um2=1).cloud
-    assert cloud.atoms == pytest.approx(own.sum(), rel=0.03)
+    lab, framing = Lab(halo=NONE, peak=(2, 2)), Framing((488, 648), 300, 240, 43, 0.4)
+    frames = camera.frames(Scene.draw(["longitudinal"], 12, lab), framing)
+    clean = Scene.draw(["longitudinal"], 12, replace(lab, fringes=NONE, noise=NONE))
+    cloud = load_model().predict(frames, 43, pixel_um=1, cross_section_um2=1).cloud
+    assert cloud.atoms == pytest.approx(camera.image(clean, framing).sum(), rel=0.03)
 
 
 def test_the_cores_model_counts_the_atoms_too():

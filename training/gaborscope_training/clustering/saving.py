@@ -35,13 +35,13 @@ def _copied_rows(clusters: Clusters, folder: Path) -> Iterator[list[object]]:
     grouped = np.flatnonzero(clusters.assignments != UNGROUPED).tolist()
     for position in tracked(grouped, "Copying the images", len(grouped)):
         sample = clusters.data.samples[position]
-        file = _copy(sample.load(), folder, f"{IMAGES}/{position:06}")
+        file = _copy(sample.load(), folder, f"{IMAGES}/{position:06}", sample.apparatus.select)
         label = group_name(clusters.assignments[position])
         settings = sample.angle, clusters.data.simulated, sample.apparatus.saturation_counts
         yield [file, label, sample.name, sample.group, *settings]
 
 
-def _copy(image: Array, folder: Path, stem: str) -> str:
+def _copy(image: Array, folder: Path, stem: str, select: str | None) -> str:
     """In an .npz, a colour picture would be read back as the frames atoms, light and dark."""
     if isinstance(image, ColourImage):
         tifffile.imwrite(folder / f"{stem}.tif", image, photometric="rgb", compression="zlib")
@@ -50,5 +50,8 @@ def _copy(image: Array, folder: Path, stem: str) -> str:
     arrays: dict[str, Any] = (
         dict(zip(FRAME_NAMES, image, strict=False)) if is_named else {"image": image}
     )
+    # In a group of that name, they are found both with the apparatus's `select` and without it.
+    if select:
+        arrays = {f"{select.strip(' /')}/{name}": array for name, array in arrays.items()}
     np.savez_compressed(folder / f"{stem}.npz", **arrays)
     return f"{stem}.npz"
