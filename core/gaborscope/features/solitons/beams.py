@@ -113,7 +113,7 @@ def _shape_misfit(shapes: Floats, levels: Floats, weights: Floats) -> float:
             value, weighed = shapes[shape, ring], shapes[shape, ring] * weights[ring]
             mean, square = mean + weighed, square + weighed * value
             shared += weighed * levels[ring]
-        explained = max(explained, shared**2 / (square - mean**2))
+        explained = max(explained, shared**2 / (square - mean**2 + 1e-9))
     return float((weights * levels**2).sum()) - explained + _LEAST_RESIDUAL**2
 
 

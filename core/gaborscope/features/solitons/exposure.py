@@ -248,9 +248,8 @@ def _may_share_a_beam(sparse: list[Floats], peak: float) -> bool:
     if len(sparse) == 2:
         return not is_brighter(*sparse)
     atoms, light, again = sorted(sparse, key=np.nansum)
-    return is_brighter(light, atoms) and not (
-        is_brighter(atoms, light) or is_brighter(again, light)
-    )
+    is_shadowed = is_brighter(light, atoms) and not is_brighter(atoms, light)
+    return is_shadowed and not is_brighter(again, light)
 
 
 def _shows_cloud(frame: Array, samples: Floats, base: float, peak: float) -> bool:

@@ -17,10 +17,9 @@ _LONGEST_BEAM = 2.0
 
 def refuse_raw_frame(picture: Picture, survey: Survey, box: tuple[slice, slice]) -> None:
     """Make both checks below on the overview, for a cloud whose rim is not fitted."""
-    odds = check_noise(picture, survey, box)
-    check_shape(
-        normalised(survey.smooth, survey.base, survey.height), likely_cloud(survey, 1), odds
-    )
+    if may_be_raw(picture, survey):
+        plane = normalised(survey.smooth, survey.base, survey.height)
+        check_shape(plane, likely_cloud(survey, 1), check_noise(picture, survey, box))
 
 
 def check_noise(picture: Picture, survey: Survey, box: tuple[slice, slice]) -> float:
