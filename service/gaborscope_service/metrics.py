@@ -78,12 +78,12 @@ class _DriftCollector:
     def collect(self) -> Iterator[Metric]:
         drifted = GaugeMetricFamily(
             "gaborscope_drifted_features",
-            "How many features have moved away from the training data.",
+            "How many features and figures have drifted.",
             labels=["model", "version"],
         )
         outside = GaugeMetricFamily(
             "gaborscope_feature_drift",
-            "The share of recent shots outside the feature's 1st to 99th percentile in training.",
+            "The share of recent values outside their usual range.",
             labels=["model", "version", "feature"],
         )
         for drift in self.drifts:

@@ -16,12 +16,10 @@ from gaborscope.arrays import Array, Floats
 from gaborscope.errors import GaborscopeError, InvalidInputError
 from gaborscope.features.base import BaseRecipe
 from gaborscope.features.recipe import Recipe, load_recipe
-from gaborscope.features.status import Status
+from gaborscope.features.status import MEASURED, Status
 from gaborscope.images.shot import Shot
 from gaborscope.model.arguments import Image, apparatus_of, shot_of
 from gaborscope.settings import Settings
-
-_MEASURED = Status.OK, Status.SEVERAL, Status.NO_EXCITATION
 
 
 class GaborFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -65,7 +63,7 @@ class GaborFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             row[: len(features)] = features
             if self.add_count:
                 row[-1] = count
-        if failed := Counter(status.value for status, *_ in measured if status not in _MEASURED):
+        if failed := Counter(status.value for status, *_ in measured if status not in MEASURED):
             counts = ", ".join(f"{count} {status}" for status, count in failed.items())
             warn(f"Failed shots got rows of {self.fill_value}: {counts}.", stacklevel=2)
         return table

@@ -17,6 +17,10 @@ class Status(StrEnum):
     UNREADABLE = "unreadable"  # only for one file among several
 
 
+# Any other shot failed, or is unfamiliar.
+MEASURED = Status.OK, Status.SEVERAL, Status.NO_EXCITATION
+
+
 class FailedShot(Exception):
     """Ends the work on a shot early. It becomes an answer, and never reaches the caller."""
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from gaborscope.conditions import Value
 from gaborscope.errors import InvalidInputError
-from gaborscope.features.status import Status
+from gaborscope.features.status import MEASURED, Status
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
 
-_MEASURED = Status.OK, Status.SEVERAL, Status.NO_EXCITATION
 _MOST_NAMED = 12
 
 
@@ -30,7 +29,7 @@ class Outcome(NamedTuple):
 
     @property
     def is_measured(self) -> bool:
-        return self.status in _MEASURED
+        return self.status in MEASURED
 
 
 class Outcomes:

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import apsw
-import numpy as np
 from pydantic import Field
 
-from gaborscope.arrays import Floats, Plane
+from gaborscope.arrays import Plane
 from gaborscope.conditions import Value
 from gaborscope.errors import InvalidInputError, NotFoundError
 from gaborscope.features.status import Status
@@ -122,12 +121,6 @@ class ShotLog:
         if not packed:
             raise NotFoundError(f"Shot {shot_id} failed before it had a processed image.")
         return bytes(packed)
-
-    def recent_features(self, model: str, version: int, limit: int) -> list[Floats]:
-        """Return the feature rows of this version among the model's latest shots."""
-        with self.opened() as database:
-            rows = ShotFilter(model=model).rows(database, "version, features", limit)
-        return [np.frombuffer(stored) for _, of, stored in rows if of == version and stored]
 
     def correct(
         self,

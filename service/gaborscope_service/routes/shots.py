@@ -94,5 +94,5 @@ def trend(service: RunningService, query: Annotated[TrendQuery, Query()]) -> Tre
 
 @router.get("/drift")
 def drift(service: RunningService, model: str = DEFAULT_MODEL) -> Drift:
-    """Say which features of the latest shots have moved away from the training data."""
+    """Say what has moved in the latest shots: from the training data, or from earlier shots."""
     return measure_drift(service.log, service.store.get(model))

@@ -1,0 +1,95 @@
+"""What a version's latest shots show of the apparatus, read from the log alone."""
+
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaborscope.arrays import Floats, Plane
+from gaborscope.features.solitons.geometry import PEAK
+from gaborscope.features.status import Status
+from gaborscope.model.model import Model
+from gaborscope_service.log.pixels import unpack_image
+from gaborscope_service.log.queries import ShotFilter
+from gaborscope_service.log.shots import ShotLog
+
+HISTORY_SHOTS = 1000
+# The median size of a normal number, in standard deviations.
+_MEDIAN_SIZE = 0.6745
+
+
+class PastShot(NamedTuple):
+    """What is not known is NaN. `label` to `depth` are those of its likeliest excitation.
+
+    `features` has a row an excitation, and `noise` is a share of the cloud's peak.
+    """
+
+    status: Status
+    features: Floats
+    label: str
+    confidence: float
+    width: float
+    depth: float
+    noise: float
+    peak: float
+    short_radius: float
+    long_radius: float
+
+
+# A logged shot never changes, and measuring a thousand images again would be most of the work.
+_latest: dict[tuple[ShotLog, str], dict[int, PastShot]] = {}
+
+
+def history_of(log: ShotLog, model: Model) -> list[PastShot]:
+    """Return this version's shots among the model's latest, oldest first."""
+    known, shots = _latest.get((log, model.name), {}), {}
+    with log.opened() as database:
+        rows = ShotFilter(model=model.name).rows(database, "id, version", HISTORY_SHOTS)
+        for shot_id in (shot_id for _, shot_id, of in reversed(rows) if of == model.version):
+            if shot_id in known:
+                shots[shot_id] = known[shot_id]
+                continue
+            statement = "SELECT reply, features, image FROM shots WHERE id = ?"
+            # There is no row if the shot has just been dropped.
+            for reply, features, image in database.execute(statement, (shot_id,)):
+                shots[shot_id] = _past_shot(model, reply, np.frombuffer(features), image)
+    _latest[log, model.name] = shots
+    return [*shots.values()]
+
+
+def _past_shot(model: Model, reply: bytes, features: Floats, image: bytes) -> PastShot:
+    # The first release logged no cloud and no confidence.
+    answer, columns = json.loads(reply), len(model.feature_names)
+    found: dict[str, Any] = max(
+        answer["excitations"], key=lambda one: one.get("confidence", 0), default={}
+    )
+    cloud = {name: value or np.nan for name, value in answer.get("cloud", {}).items()}
+    # Without a stripe the axis may be taken the other way round, so only sizes are compared.
+    short, long = sorted(cloud.get(name, np.nan) for name in ("radius_x", "radius_y"))
+    # A cloud is logged with this peak, whatever its own.
+    peak = PEAK if model.recipe.finds_stripes else 1.0
+    has_cloud = image and model.recipe.reads_clouds
+    return PastShot(
+        status=Status(answer["status"]),
+        # A name and version can come to mean another recipe, if somebody replaces the folder.
+        features=features[: 0 if len(features) % columns else None].reshape(-1, columns),
+        label=found.get("label", answer["label"]),
+        confidence=found.get("confidence") or np.nan,
+        width=found.get("width") or np.nan,
+        depth=found.get("depth") or np.nan,
+        noise=_noise(unpack_image(image)) / peak if has_cloud else np.nan,
+        peak=cloud.get("peak", np.nan),
+        short_radius=short,
+        long_radius=long,
+    )
+
+
+def _noise(image: Plane) -> float:
+    """Return the scatter of the pixels in the middle, where no mask reaches.
+
+    A second difference along both axes is blind to the cloud and its stripes, and multiplies the
+    scatter by 6. Every other pixel is left out, as turning an image makes neighbours alike.
+    """
+    rows, columns = (slice(side // 4, side - side // 4, 2) for side in image.shape[:2])
+    differences = np.diff(np.diff(image[rows, columns], 2, axis=0), 2, axis=1)
+    return float(np.median(np.abs(differences))) / _MEDIAN_SIZE / 6 if differences.size else np.nan
