@@ -14,12 +14,13 @@ import numpy as np
 direct = build_opener(ProxyHandler({}))
 
 
-def predict(image: np.ndarray, **query: str | float) -> dict:
-    """`image` is one picture, or the frames atoms, light and dark."""
-    body = io.BytesIO()
-    np.save(body, image)
+def predict(image: np.ndarray | bytes, **query: str | float) -> dict:
+    """`image` is one picture, the frames atoms, light and dark, or the bytes of a file."""
+    if not isinstance(image, bytes):
+        np.save(file := io.BytesIO(), image)
+        image = file.getvalue()
     url = os.environ.get("GABORSCOPE_URL", "http://127.0.0.1:8000")
-    request = Request(f"{url}/predict?{urlencode(query)}", body.getvalue())
+    request = Request(f"{url}/predict?{urlencode(query)}", image)
     if token := os.environ.get("GABORSCOPE_TOKEN"):
         request.add_header("Authorization", f"Bearer {token}")
     try:

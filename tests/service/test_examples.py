@@ -6,10 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
 from gaborscope.samples import SAMPLES
+from gaborscope_training.simulation.scene import Scene
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -46,3 +48,28 @@ def test_the_matlab_example_under_octave(server, frames, tmp_path):
         "printf('%s %d', answer.label, answer.shape(1))"
     )
     assert run(server, "octave-cli", "--no-history", "--eval", script) == "longitudinal 240"
+
+
+# What the routine uses of lyse, which keeps results as attributes and arrays as data sets.
+LYSE = """
+import runpy, sys, types, h5py
+results = h5py.File(sys.argv[2], "w")
+saving = {"save_result": results.attrs.__setitem__, "save_result_array": results.__setitem__}
+run = types.SimpleNamespace(**saving)
+sys.modules["lyse"] = types.SimpleNamespace(path=sys.argv[1], Run=lambda path: run)
+runpy.run_path("lyse_routine.py")
+results.close()
+"""
+
+
+def test_the_lyse_routine_keeps_every_excitation_and_uses_the_apparatus(server, home, tmp_path):
+    (home / "apparatus").mkdir(exist_ok=True)
+    (home / "apparatus" / "default.toml").write_text("pixel_um = 2")
+    for count in 0, 2:
+        with h5py.File(tmp_path / "shot.h5", "w") as file:
+            file["images/side/depth"] = Scene.draw(["longitudinal"] * count, 0).crop()
+        run(server, sys.executable, "-c", LYSE, tmp_path / "shot.h5", tmp_path / f"{count}.h5")
+    with h5py.File(tmp_path / "0.h5") as empty, h5py.File(tmp_path / "2.h5") as pair:
+        assert np.isnan(empty.attrs["position"])
+        assert len(pair["positions"]) == len(pair["labels"]) == 2
+        assert pair.attrs["position_um"] / 2 in pair["positions"][:]

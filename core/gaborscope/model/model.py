@@ -1,8 +1,9 @@
 """A trained model: from a shot to its reading, and from a reading to each kind of answer."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from gaborscope.model.detector import Detector
 from gaborscope.model.explaining import Explainer
 from gaborscope.model.familiarity import Familiarity
 from gaborscope.settings import Settings
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Predicted = TypeVar("Predicted", bound=Prediction)
 
@@ -86,6 +90,22 @@ class Model:
     ) -> Tabulation:
         apparatus = self._apparatus(angle, saturation_counts, keys)
         return self.tabulation(self.read(shot_of(image, apparatus)))
+
+    def table(
+        self,
+        images: Image | Iterable[Image],
+        angle: float | None = None,
+        saturation_counts: float | None = None,
+        **keys: Any,
+    ) -> "DataFrame":
+        """Return a row for each excitation, or shot with none, with its variables and features.
+
+        `images` are files and folders, a list of shots, or a stack with shots on its first axis.
+        """
+        # pandas is slow to import, and nothing else here needs it.
+        from gaborscope.model.data_frames import data_frame
+
+        return data_frame(self, images, self._apparatus(angle, saturation_counts, keys))
 
     def applied(self, apparatus: Apparatus) -> Apparatus:
         """Return the apparatus as it holds for this model, which may bring its training's angle."""
