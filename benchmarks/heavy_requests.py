@@ -89,7 +89,7 @@ KINDS: dict[str, Callable[[], bytes | encoded.Upload]] = {
     "TIFF, 190,000 tiles": lambda: written(
         tifffile.imwrite, cloud(6960, "u2"), tile=(16, 16), compression="zlib"
     ),
-    "FITS, scaled bytes": lambda: scaled_fits(cloud(8180, "u1")),
+    "FITS, scaled bytes": lambda: scaled_fits(cloud(6800, "u1")),
     "HDF5, doubles": lambda: written(hdf5, cloud(7100)),
     "MATLAB, doubles": lambda: written(savemat, {"image": cloud(5600)}, do_compression=True),
     "JSON, 3 x 2048 x 2048": lambda: json_frames(2048),

@@ -139,8 +139,19 @@ def test_fits_values_equal_astropy_s(writers, image, dtype, unit_type):
     assert_array_equal(read_image(data), fits.getdata(io.BytesIO(data), 2))
 
 
-def test_fits_scaling_and_blank_pixels_are_applied(writers, image):
-    unit = fits.PrimaryHDU(image.astype(np.int16))
-    unit.header.update(BSCALE=0.25, BZERO=-3.0, BLANK=int(image[2, 3]))
-    expected = np.where(image == image[2, 3], np.nan, image * 0.25 - 3)
+@pytest.mark.parametrize(
+    ("scale", "zero", "blank"), [(0.25, -3.0, 7), (0.001, 100_000.5, 0), (1, 32768, -32768)]
+)
+def test_fits_scaling_and_blank_pixels_are_applied(writers, image, scale, zero, blank):
+    stored = image.astype(np.int16)
+    stored[2, 3] = blank
+    unit = fits.PrimaryHDU(stored)
+    unit.header.update(BSCALE=scale, BZERO=zero, BLANK=blank)
+    expected = np.where(stored == blank, np.nan, stored.astype(float) * scale + zero)
     assert_array_equal(read_image(writers["by"](unit.writeto)), expected)
+
+
+def test_fits_cut_in_the_dark_frame_s_header_is_not_a_shot_without_one(containers, frames):
+    data = containers["fits_units"](dict(zip(("atoms", "light", "dark"), frames, strict=True)))
+    with pytest.raises(UnreadableImageError, match="cut off"):
+        read_image(data[: data.rindex(b"XTENSION") + 200])

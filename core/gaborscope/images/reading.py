@@ -37,7 +37,7 @@ FORMATS = (
     Format(".npz", "npz:read", rb"PK(?:\x03\x04|\x05\x06)"),
     Format("TIFF", "tiff:read", rb"II[*+]\0|MM\0[*+]"),
     Format("PNG", "png:read", rb"\x89PNG"),
-    Format("FITS", "fits:read", rb"SIMPLE  ="),
+    Format("FITS", "fits:read", rb"SIMPLE  =", isolated=True),
     Format("JPEG", "pictures:read_jpeg", rb"\xff\xd8\xff"),
     Format("BMP", "pictures:read_bmp", rb"BM.{13}\0\0\0"),
     Format("PGM", "pgm:read", rb"P5\s+[#\d]"),
