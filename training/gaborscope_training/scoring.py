@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.model.card import ClassScores, Scores
@@ -49,6 +50,11 @@ class Predictions:
         """For each repeat and image."""
         return np.asarray(self.probabilities.any(axis=-1))
 
+    @property
+    def answers(self) -> Array:
+        """For each repeat and image, the index of the likeliest class, or -1 if it got none."""
+        return np.where(self.is_classified, self.probabilities.argmax(axis=-1), -1)
+
     def unanswered(self) -> Floats:
         """Count each true class's images that got no class, averaged over the repeats."""
         missed = (~self.is_classified).mean(axis=0)
@@ -56,14 +62,14 @@ class Predictions:
 
     def confusion(self) -> Floats:
         """Count true classes in rows and answers in columns, averaged over the repeats."""
-        counts = np.zeros((len(self.classes),) * 2)
-        np.add.at(counts, (self.truth, self.probabilities.argmax(axis=-1)), self.is_classified)
-        return counts / len(self.probabilities)
+        labels = range(len(self.classes))
+        counts = [confusion_matrix(self.truth, answers, labels=labels) for answers in self.answers]
+        return np.asarray(np.mean(counts, axis=0))
 
     def calibration(self) -> list[CalibrationBin]:
         """Return the bins that are not empty, with all repeats pooled."""
         confidence = self.probabilities.max(axis=-1)[self.is_classified]
-        right = (self.probabilities.argmax(axis=-1) == self.truth)[self.is_classified]
+        right = (self.answers == self.truth)[self.is_classified]
         bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
         return [
             CalibrationBin(
@@ -98,16 +104,16 @@ class Predictions:
         """Return the figures of _OVERALL, then each class's precision, then each one's recall."""
         truth, probabilities = self.truth[images], self.probabilities[repeat, images]
         one = Predictions(self.classes, truth, probabilities[np.newaxis])
-        confusion = one.confusion()
-        right, sizes = confusion.diagonal(), confusion.sum(axis=1) + one.unanswered()
-        classified = max(confusion.sum(), 1)
-        precision = right / np.maximum(confusion.sum(axis=0), 1)
-        recall = right / np.maximum(sizes, 1)
+        (answers,), (is_classified,) = one.answers, one.is_classified
+        precision, recall, _, sizes = precision_recall_fscore_support(
+            truth, answers, labels=range(len(self.classes)), zero_division=0
+        )
+        right, classified = np.sum(answers == truth), max(is_classified.sum(), 1)
         miscalibration = sum(b.count * abs(b.confidence - b.accuracy) for b in one.calibration())
         overall = (
-            right.sum() / len(truth),
-            right.sum() / classified,
-            one.unanswered().sum() / len(truth),
+            right / len(truth),
+            right / classified,
+            np.mean(~is_classified),
             recall[sizes > 0].mean(),
             _auc(truth, probabilities),
             miscalibration / classified,
@@ -140,7 +146,10 @@ def labels_given(probabilities: Floats, classes: Sequence[str]) -> Array:
 
 
 def _auc(truth: Array, probabilities: Floats) -> float:
-    """Return the mean over the classes of the area under each one's ROC curve against the rest."""
+    """Return the mean over the classes of the area under each one's ROC curve against the rest.
+
+    The bootstrap asks 100 times. With 40 classes that takes scikit-learn 6 s, and this 0.4 s.
+    """
     members = truth[:, np.newaxis] == np.arange(probabilities.shape[1])
     sizes = members.sum(axis=0)
     pairs = sizes * (len(truth) - sizes)
