@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -87,6 +88,33 @@ def test_a_decoder_that_died_while_idle_is_replaced(writers, image):
         os.kill(child.process.pid, signal.SIGTERM)
         child.process.wait()
     assert_array_equal(read_image(data), image)
+
+
+SCRIPT_WITHOUT_A_GUARD = """
+import os, signal, sys
+from gaborscope.images import isolation
+from gaborscope.images.reading import read_image
+
+print(read_image(sys.argv[1]).sum(), flush=True)
+if not os.fork():
+    print(len(isolation._idle), read_image(sys.argv[1]).sum(), flush=True)
+    sys.exit()
+os.wait()
+print(read_image(sys.argv[1]).sum(), flush=True)
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot fork")
+def test_decoders_serve_a_plain_script_and_its_fork_and_end_when_it_is_killed(
+    writers, image, tmp_path
+):
+    script, shot = tmp_path / "script.py", tmp_path / "shot.h5"
+    script.write_text(SCRIPT_WITHOUT_A_GUARD)
+    shot.write_bytes(writers["hdf5"](image))
+    # The decoders inherit stderr, so this returns only when they have ended too.
+    ran = subprocess.run([sys.executable, script, shot], capture_output=True, timeout=60)
+    assert [*map(int, ran.stdout.split())] == [image.sum(), 0, image.sum(), image.sum()]
 
 
 def test_threads_each_get_their_own_image(writers, image):
