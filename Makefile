@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install serve test check lock models benchmark
+.PHONY: install serve test test-networks check lock models benchmark
 
 install: .venv/installed
 
@@ -17,6 +17,12 @@ serve: install
 
 test: install
 	$(BIN)/pytest -n 2
+
+# torch is large, so only this target installs it. pip, unlike uv, reads the machine's pip settings,
+# which can offer a CPU build in place of the CUDA one.
+test-networks: install
+	$(BIN)/python -m pip install --quiet --no-compile -c requirements/dev.txt torch==2.13.0 captum==0.9.0
+	$(BIN)/pytest tests/training/test_networks.py
 
 check: install
 	$(BIN)/ruff check .

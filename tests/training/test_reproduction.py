@@ -60,25 +60,3 @@ def test_without_torch_the_ebms_are_reproduced(gaborscope, save_npz, tmp_path, m
     assert accuracy["simulated", "True"] > 100 * 32 / 72
     assert ".[networks]" in ran.stderr
     assert ran.stdout == (out / "table1.md").read_text("utf-8")
-
-
-@pytest.mark.skipif(not running.has_torch(), reason="needs the extra `networks`")
-def test_the_networks_are_scored_and_explained(save_npz, tmp_path, monkeypatch):
-    import torch
-
-    from gaborscope_training.reproduction import explanations
-    from gaborscope_training.reproduction.network_results import network_results, pooled_crops
-
-    torch.set_num_threads(1)
-    monkeypatch.setattr(explanations, "IMAGES_A_CLASS", 1)
-    table = with_flips(paper_table(open_data(save_npz())))
-    crops = pooled_crops(table)
-    results = list(network_results(table, crops, True, folds=2, repeats=1, seed=0))
-    assert [result.method for result in results] == ["DNN", "CNN", "CAE+NN"]
-    assert results[1].evaluation.scores.auc > 0.6
-    contest = explanations.compare_explanations(table, crops, seed=0)
-    assert [*contest.trials] == ["Grad-CAM", "LIME", "SHAP", "EGF+EBM"]
-    assert all(trial.heat.shape == (132, 164) for each in contest.trials.values() for trial in each)
-    assert all(trial.share > 0.8 for trial in contest.trials["EGF+EBM"])
-    explanations.draw(contest, tmp_path / "maps.png")
-    assert (tmp_path / "maps.png").read_bytes().startswith(b"\x89PNG")
