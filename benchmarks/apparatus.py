@@ -26,7 +26,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from live_server import serving
+from harness.live_server import serving
 
 from gaborscope import load_model
 from gaborscope.samples import SAMPLES

@@ -17,15 +17,15 @@ from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
-import encodings_of_shots as encoded
 import h5py
 import imagecodecs
 import numpy as np
 import psutil
 import tifffile
 from astropy.io import fits
-from live_server import Server, serving
-from log_client import CROP, Caller
+from harness import encodings_of_shots as encoded
+from harness.live_server import Server, serving
+from harness.log_client import CROP, Caller
 from PIL import Image
 from scipy.io import savemat
 

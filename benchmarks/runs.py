@@ -16,9 +16,9 @@ from statistics import median
 
 import numpy as np
 import psutil
-from live_server import serving
-from log_client import Caller
-from log_speed import fill
+from harness.live_server import serving
+from harness.log_client import Caller
+from harness.long_log import fill
 
 from gaborscope import load_model
 from gaborscope.runs.outcomes import Outcomes

@@ -6,7 +6,7 @@ from itertools import product
 
 import cv2
 import numpy as np
-from direct_search import direct_response, kernel_factors
+from harness.direct_search import direct_response, kernel_factors
 from threadpoolctl import threadpool_limits
 
 from gaborscope.features.recipe import RECIPES

@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from live_server import serving
-from log_client import CROP, Caller
+from harness.live_server import serving
+from harness.log_client import CROP, Caller
 
 CAP_BYTES = 200_000_000
 REPORTS = 10

@@ -16,11 +16,11 @@ from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
-import encodings_of_shots as encoded
 import numpy as np
 import peer
 import psutil
-from live_server import Server, serving
+from harness import encodings_of_shots as encoded
+from harness.live_server import Server, serving
 from threadpoolctl import threadpool_limits
 
 import gaborscope

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
+from harness.live_server import serving
 from hypothesis import settings
-from live_server import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

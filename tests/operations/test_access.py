@@ -1,5 +1,5 @@
 import pytest
-from log_client import CROP
+from harness.log_client import CROP
 
 from gaborscope.errors import InvalidInputError
 from gaborscope_cli.serve import serve

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import apsw
 import pytest
-from log_client import CROP
+from harness.log_client import CROP
 
 from gaborscope.errors import GaborscopeError
 from gaborscope_service.backup import back_up

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import apsw
 import pytest
+from harness.log_client import CROP
 from hypothesis import given
 from hypothesis import strategies as st
-from log_client import CROP
 
 from gaborscope_service.log import writer
 from gaborscope_service.log.database import connect, log_path

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import apsw
 import pytest
-from log_client import CROP
-from log_kills import acknowledged_between_kills, found_in_log
+from harness.killing import acknowledged_between_kills, found_in_log
+from harness.log_client import CROP
 
 from gaborscope_service.log.database import log_path
 

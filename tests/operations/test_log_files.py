@@ -9,9 +9,9 @@ from threading import Event
 
 import apsw
 import pytest
-from live_server import serving
-from log_client import CROP, Caller
-from log_kills import found_in_log, ready_workers
+from harness.killing import found_in_log, ready_workers
+from harness.live_server import serving
+from harness.log_client import CROP, Caller
 
 from gaborscope_service.log.database import connect, log_path
 from gaborscope_service.log.schema import FORMAT

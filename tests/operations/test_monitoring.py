@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from log_client import CROP
+from harness.log_client import CROP
 from prometheus_client.parser import text_string_to_metric_families
 
 from gaborscope import load_model

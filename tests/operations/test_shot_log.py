@@ -6,8 +6,8 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from log_client import CROP
-from log_speed import fill
+from harness.log_client import CROP
+from harness.long_log import fill
 
 from gaborscope.images.reading import read_image
 from gaborscope.images.shot import Shot

@@ -8,9 +8,9 @@ from contextlib import ExitStack, closing
 from threading import Event
 
 import pytest
-from live_server import serving
-from log_client import CROP, Caller
-from log_kills import found_in_log
+from harness.killing import found_in_log
+from harness.live_server import serving
+from harness.log_client import CROP, Caller
 from prometheus_client.parser import text_string_to_metric_families
 
 

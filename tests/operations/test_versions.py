@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from log_client import CROP
+from harness.log_client import CROP
 from typer.testing import CliRunner
 
 from gaborscope import load_model

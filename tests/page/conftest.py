@@ -2,8 +2,8 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from harness.live_server import serving
 from httpx2 import Client
-from live_server import serving
 from playwright.sync_api import expect, sync_playwright
 
 from gaborscope.apparatus_files import ApparatusFolder

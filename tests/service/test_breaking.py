@@ -1,6 +1,6 @@
 import json
 
-from fuzz import every_format, post_damaged, run_schemathesis, status_of
+from harness.fuzzing import every_format, post_damaged, run_schemathesis, status_of
 
 
 def test_the_service_keeps_to_its_description(server, tmp_path):

@@ -9,7 +9,7 @@ import httpx2
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
-from live_server import serving
+from harness.live_server import serving
 
 from gaborscope_service.app import create_app
 from gaborscope_service.settings import ServiceSettings

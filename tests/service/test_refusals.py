@@ -4,7 +4,7 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-from live_server import serving
+from harness.live_server import serving
 
 
 def test_a_misspelt_query_name_is_refused_with_the_nearest(client, npy, crop):

@@ -3,7 +3,7 @@ import io
 import httpx2
 import numpy as np
 import pytest
-from live_server import serving
+from harness.live_server import serving
 from matplotlib.image import imsave
 
 MULTIPART = {"content-type": "multipart/form-data; boundary=cut"}

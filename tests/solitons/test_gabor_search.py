@@ -2,7 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from direct_search import direct_response
+from harness.direct_search import direct_response
 
 from gaborscope.features.solitons import quads
 from gaborscope.features.solitons.quads import quad_transform

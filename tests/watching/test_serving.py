@@ -4,7 +4,7 @@ from urllib.request import urlopen
 
 import pytest
 from fastapi.testclient import TestClient
-from live_server import serving
+from harness.live_server import serving
 
 from gaborscope.errors import InvalidInputError
 from gaborscope_service.app import create_app
