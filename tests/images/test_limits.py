@@ -102,6 +102,11 @@ def test_a_tiff_with_endless_pages_or_tags_is_refused(writers):
         read_image(writers["tiff_with"](np.ones((4, 4)), description="x" * 5_000_000))
 
 
+def test_a_fits_header_without_an_end_is_refused(writers, image):
+    with pytest.raises(TooLargeError, match="table of contents"):
+        read_image(writers["fits"](image)[:400] + b"COMMENT".ljust(80) * 60_000)
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -3,7 +3,6 @@
 astropy trusts a header's counts and a tile's codes, so this runs in a child process.
 """
 
-import io
 import math
 from functools import partial
 from itertools import count
@@ -14,15 +13,18 @@ from astropy.io import fits
 
 from gaborscope.arrays import Array
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.containers import StoredArray, check_entry_count, read_contents
+from gaborscope.images.containers import StoredArray, read_contents
+from gaborscope.images.metered_file import MeteredFile
+
+LONGEST_HEADERS = 4 << 20
 
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
     contents: dict[str, StoredArray] = {}
-    with fits.open(io.BytesIO(data), do_not_scale_image_data=True) as units:
+    file = MeteredFile(data, LONGEST_HEADERS)
+    with fits.open(file, do_not_scale_image_data=True) as units:
         # A loop over the units would end in silence at a broken header, and lose the dark frame.
         for index in count():
-            check_entry_count(index)
             unit = units[index]
             if unit.is_image:
                 name = unit.name or f"HDU{index}"
@@ -31,6 +33,7 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
             place = unit.fileinfo()
             if not data.startswith(b"XTENSION", place["datLoc"] + place["datSpan"]):
                 break
+        file.stop_metering()
         return read_contents(contents, select, budget)
 
 
@@ -47,7 +50,7 @@ def _load(unit: Any, budget: PixelBudget) -> Array:
             return stored
         if stored.dtype.kind == "i" and zero == -np.iinfo(stored.dtype).min:
             # FITS has no unsigned types. This offset stands for one, and flips only the sign bit.
-            return stored.view(stored.dtype.str.replace("i", "u")) ^ int(zero)
+            return np.asarray(stored.view(stored.dtype.str.replace("i", "u")) ^ int(zero))
     budget.reserve(stored.size * 9)  # a float, and the mask of blanks
     values: Array = np.multiply(stored, scale, dtype=np.float64)
     values += zero
