@@ -49,6 +49,8 @@ def serve(
             ws="none",
             # The usual 5 s is a common time between shots, which would meet a closing connection.
             timeout_keep_alive=300,
+            # On a busy machine, a worker's imports take longer than the usual 5 s.
+            timeout_worker_healthcheck=30,
             timeout_graceful_shutdown=round(settings.upload_seconds) + 10,
         )
 
