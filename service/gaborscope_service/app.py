@@ -106,6 +106,7 @@ def warm_up() -> None:
     model = load_model(f"{DEFAULT_MODEL}:1")
     for angle in None, 1.0:  # a turned shot takes one loop more
         model.explain(sample, angle, apparatus=NONE, pixel_um=1, species="Rb87")
+    model.predict(sample.T, apparatus=NONE)  # not plainly upright, so its angle is sought
     grey = (sample - sample.min()) / (sample.max() - sample.min()) * 255
     model.predict(grey.astype("uint8"), apparatus=NONE)  # tested for light and for a lost sign
     pack_image(sample.astype("float32"))
