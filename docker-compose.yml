@@ -22,8 +22,11 @@ services:
       GABORSCOPE_MAX_DECODING_BYTES: ${GABORSCOPE_MAX_DECODING_BYTES:-}
       GABORSCOPE_MAX_PIXELS: ${GABORSCOPE_MAX_PIXELS:-}
       GABORSCOPE_MAX_BATCH: ${GABORSCOPE_MAX_BATCH:-}
+      GABORSCOPE_WATCH: ${GABORSCOPE_WATCH:+/shots}
     volumes:
       - home:/data
+      # The folder to watch, as in GABORSCOPE_WATCH=/mnt/camera. An empty volume stands in for none.
+      - ${GABORSCOPE_WATCH:-no-shots}:/shots:ro
     read_only: true
     tmpfs:
       - /tmp
@@ -37,3 +40,4 @@ services:
 
 volumes:
   home:
+  no-shots:

@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,19 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GABORSCOPE_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("GABORSCOPE_TOKEN", raising=False)
     return tmp_path / "home"
+
+
+@pytest.fixture
+def eventually():
+    """Wait until a condition holds."""
+
+    def wait(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return wait
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import sys
-import time
 from contextlib import closing
 
 import apsw
@@ -12,13 +11,6 @@ from gaborscope_service.log.database import log_path
 
 def post(client):
     return client.post("/predict", content=CROP).json()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def assert_answers_without_logging(client):
@@ -37,7 +29,7 @@ def test_what_was_acknowledged_survives_sigkill(home):
     assert acknowledged.labelled <= found.labelled
 
 
-def test_the_cap_drops_the_oldest_shots_but_no_labelled_one(started, home):
+def test_the_cap_drops_the_oldest_shots_but_no_labelled_one(started, home, eventually):
     with started(max_log_bytes="2MB") as client:
         labelled, dropped = post(client)["id"], post(client)["id"]
         client.put(f"/shots/{labelled}/label", json={"label": "vortex"})
@@ -49,7 +41,7 @@ def test_the_cap_drops_the_oldest_shots_but_no_labelled_one(started, home):
     assert kept == {labelled, *ids[1 - len(kept) :]}
 
 
-def test_a_log_full_of_labels_gives_no_id_that_it_does_not_keep(started):
+def test_a_log_full_of_labels_gives_no_id_that_it_does_not_keep(started, eventually):
     with started() as client:
         labelled = [post(client)["id"] for _ in range(25)]
         for shot_id in labelled:

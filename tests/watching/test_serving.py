@@ -1,5 +1,4 @@
 import json
-import time
 from urllib.request import urlopen
 
 import pytest
@@ -12,34 +11,27 @@ from gaborscope_service.settings import ServiceSettings
 from gaborscope_service.watching.watcher import Watcher
 
 
-def wait_until(holds):
-    deadline = time.monotonic() + 60
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def test_a_killed_service_goes_on_where_it_was_and_writes_nothing_to_the_folder(lab):
+def test_a_killed_service_goes_on_where_it_was_and_writes_nothing_to_the_folder(lab, eventually):
     names = [lab.save(f"{number:03}.npy").name for number in range(200)]
     with serving("--watch", str(lab.folder)) as server:
-        wait_until(lab.shots)
+        eventually(lab.shots)
         assert json.load(urlopen(f"{server.url}/health"))["status"] == "ok"
         server.process.kill()
     assert lab.after(1) == names
     assert sorted(path.name for path in lab.folder.iterdir()) == names
 
 
-def test_one_worker_watches_and_another_takes_over(lab):
+def test_one_worker_watches_and_another_takes_over(lab, eventually):
     other = Watcher(lab.service, lab.folder)
     first = lab.watcher.running()
     first.__enter__()
     with other.running():
         lab.save("a.npy")
-        wait_until(lab.shots)
+        eventually(lab.shots)
         assert not other._tree.stamps
         first.__exit__(None, None, None)
         lab.save("b.npy")
-        wait_until(lambda: len(lab.shots()) > 1)
+        eventually(lambda: len(lab.shots()) > 1)
     assert [shot.shot for shot in lab.shots()] == ["a.npy", "b.npy"]
 
 
@@ -57,13 +49,13 @@ def test_two_watchers_without_the_lock_still_log_a_shot_once(lab, monkeypatch):
     assert lab.after(1) == ["a.npy"] and not lab.watcher.warnings()
 
 
-def test_health_says_when_the_folder_is_missing(tmp_path):
+def test_health_says_when_the_folder_is_missing(tmp_path, eventually):
     service = create_app(ServiceSettings(watch=tmp_path / "share"))
     with TestClient(service, base_url="http://127.0.0.1:8000") as client:
         health = client.get("/health").json()
         assert health["status"] == "degraded" and "watched folder" in health["warnings"][0]
         (tmp_path / "share").mkdir()
-        wait_until(lambda: client.get("/health").json()["status"] == "ok")
+        eventually(lambda: client.get("/health").json()["status"] == "ok")
 
 
 def test_watching_needs_a_log_that_lies_outside_the_folder(home, tmp_path):
