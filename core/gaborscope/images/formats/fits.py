@@ -38,7 +38,7 @@ def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
 
 
 def _load(unit: Any, budget: PixelBudget) -> Array:
-    """astropy's own scaling would round to 32 bits, and miss a BLANK of 0 or among unsigned."""
+    """astropy's own scaling would round to 32 bits, which loses steps beside a large BZERO."""
     scale, zero, blank = (unit.header.get(key) for key in ("BSCALE", "BZERO", "BLANK"))
     scale, zero = float(scale or 1), float(zero or 0)
     # The stored values are copied once, to flip their sign bit or to gather their tiles.
