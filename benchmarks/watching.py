@@ -15,9 +15,9 @@ from pathlib import Path
 import apsw
 import numpy as np
 import psutil
-from live_server import serving
-from log_client import CROP, Caller
-from log_kills import ready_workers
+from harness.killing import ready_workers
+from harness.live_server import serving
+from harness.log_client import CROP, Caller
 
 from gaborscope.samples import SAMPLES
 from gaborscope_service.log.database import log_path
