@@ -15,6 +15,7 @@ from gaborscope.apparatus import Apparatus
 from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.errors import GaborscopeError, TooLargeError
 from gaborscope.features.reading import Reading
+from gaborscope.images.previews import previews_of
 from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Answer, Prediction
 from gaborscope.model.model import Model
@@ -32,6 +33,8 @@ Answerer = Callable[[Model, Reading], Answer]
 
 # Both leave room for three 16-bit frames of 1024 x 1280 pixels.
 _SMALL_BYTES, _SMALL_PIXELS = 8 * 2**20, 4_000_000
+# In pixels. Three frames of this size take about as much of the log as one crop.
+_PREVIEW_SIDE = 100
 
 _PREDICTIONS = TypeAdapter(list[Prediction])
 
@@ -106,7 +109,7 @@ class Service:
         return _json(await self._in_turn(lambda: self._answer_batch(upload)))
 
     def _answer(self, query: ShotQuery, answerer: Answerer, resolved: Resolved, shot: Shot) -> str:
-        reading = resolved.model.read(shot)
+        reading = read_for_log(resolved.model, shot)
         answer = answerer(resolved.model, reading)
         self._complete(answer, reading, resolved, query)
         return answer.model_dump_json()
@@ -118,7 +121,7 @@ class Service:
         readings = [
             Reading.refused(shot, upload.conditions)
             if isinstance(shot, GaborscopeError)
-            else model.read(shot)
+            else read_for_log(model, shot)
             for shot in upload.batch()
         ]
         predictions = [model.prediction(reading) for reading in readings]
@@ -142,6 +145,14 @@ class Service:
             except GaborscopeError as error:
                 answer.warnings.append(str(error))
                 self.metrics.unlogged.inc()
+
+
+def read_for_log(model: Model, shot: Shot) -> Reading:
+    """Of a shot that fails, the log keeps a small picture of what arrived."""
+    reading = model.read(shot)
+    if reading.image is not None:
+        return reading
+    return replace(reading, previews=previews_of(shot, _PREVIEW_SIDE))
 
 
 def service_of(request: Request) -> Service:

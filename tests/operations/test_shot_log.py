@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from harness.log_client import CROP
 from harness.long_log import fill
+from PIL import Image
 
 from gaborscope.images.reading import read_image
 from gaborscope.images.shot import Shot
@@ -114,6 +115,20 @@ def test_a_class_is_found_as_corrected(client, shots):
     assert listed(client, corrected_label=given, corrected=True, before=two) == [ids[1]]
     assert listed(client, corrected_label=given, label=shots[1]["label"]) == [ids[1]]
     assert listed(client, corrected_label=shots[1]["label"]) == []
+
+
+def test_a_failed_shot_keeps_a_small_picture_that_takes_no_label(client, home):
+    atoms, light, dark = Scene.draw(["longitudinal"], 1).frames().astype(float)
+    dark[0, 0] = 1e300
+    failed = post(client, npy(np.stack([light, atoms, dark])))
+    picture = Image.open(io.BytesIO(client.get(f"/view/shots/{failed['id']}/thumbnail").content))
+    left, right = np.hsplit(np.array(picture.convert("L")), 2)
+    assert max(left.shape) <= 100 and right[37, 42] < left[37, 42] / 2
+    assert client.get(f"/shots/{failed['id']}").json()["has_image"] is False
+    assert label(client, failed, "vortex").status_code == 422
+    assert client.get(f"/shots/{failed['id']}/image").status_code == 404
+    with closing(connect(log_path(home))) as database:
+        assert database.execute("DELETE FROM shots; SELECT count(*) FROM previews").get == 0
 
 
 def test_a_search_finds_either_id_and_a_part_of_a_recent_one(client, home):

@@ -128,6 +128,7 @@ def test_the_trend_the_drift_and_finding_shots(page, api, send):
     page.get_by_label("Status").select_option(failed["status"])
     expect(names).to_have_text(["empty"])
     expect(cards.locator(".labels")).to_be_hidden()
+    expect(cards.locator("img")).not_to_have_js_property("naturalWidth", 0)
     page.get_by_label("Status").select_option("")
     page.get_by_label("Find an id").fill("n_35")
     expect(names).to_have_text(["run_35"])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
-from gaborscope.arrays import Floats, Plane
+from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.candidates import NO_CANDIDATES, Candidates
@@ -37,6 +37,7 @@ class Reading:
     `image` is what the features were measured on, and can be read again as a shot: the upright
     cloud in its true proportions, or the bank's working image. A shot that failed has none.
     `crop` is the same cloud as NIST frames it. `excitations` are of the recipe's own type.
+    `previews` are small copies of a failed shot's frames, if it is to be logged.
     """
 
     shape: tuple[int, int]
@@ -52,6 +53,7 @@ class Reading:
     cloud: CloudFigures = NO_CLOUD
     rims: tuple[Ellipse, ...] = ()
     apparatus: Apparatus = NO_APPARATUS
+    previews: tuple[Array, ...] = ()
     conditions: Conditions = NO_CONDITIONS
 
     @classmethod

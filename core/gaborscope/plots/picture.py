@@ -1,6 +1,5 @@
 """Everything that there is to show about one shot."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +13,8 @@ from gaborscope.features.solitons.catalogue import GROUPS
 from gaborscope.features.solitons.hat import Profiles
 from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.features.status import Status
-from gaborscope.images.shot import FRAME_NAMES, Shot
+from gaborscope.images.previews import named, previews_of
+from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Explanation, Prediction
 from gaborscope.model.card import ApparatusValues
 from gaborscope.model.model import Model
@@ -52,13 +52,13 @@ _MOST_LINES = 16, 3
 class Subject:
     """A shot to draw, with the apparatus's `values` that it was measured with.
 
-    `frames` are small copies: all of a shot that failed, or the first to show the region on.
+    `frames` are small copies, kept if the shot failed or has a region's `window` to show.
     """
 
     reading: Reading
     explanation: Explanation
     excitation: int = 0
-    frames: dict[str, Array] = field(default_factory=dict)
+    frames: tuple[Array, ...] = ()
     window: tuple[slice, slice] | None = None
     values: ApparatusValues = field(default_factory=ApparatusValues)
 
@@ -67,12 +67,8 @@ class Subject:
         reading = model.read(shot)
         explanation = model.explanation(reading, excitation)
         explanation.shot = name
-        step = math.ceil(max(shot.shape) / _PREVIEW_SIDE)
         window = shot.window if shot.apparatus.region else None
-        names = ("uploaded",) if shot.colour or len(shot.frames) == 1 else FRAME_NAMES
-        shown = names if reading.image is None else names[:1] if window else ()
-        # As views, they would keep the whole upload in memory until they are drawn.
-        frames = {n: f[::step, ::step].copy() for n, f in zip(shown, shot.frames, strict=False)}
+        frames = previews_of(shot, _PREVIEW_SIDE) if window or reading.image is None else ()
         values = ApparatusValues.used(shot.apparatus)
         return cls(reading, explanation, excitation, frames, window, values)
 
@@ -142,7 +138,9 @@ def provenance(model: Model) -> str:
 
 def plots_of(model: Model, subject: Subject) -> list[Plot]:
     reading, answer, label = subject.reading, subject.explanation, subject.label
-    frames = [frame_plot(*one, reading.shape, subject.window) for one in subject.frames.items()]
+    frames = [
+        frame_plot(*one, reading.shape, subject.window) for one in named(subject.frames).items()
+    ]
     if reading.image is None:
         return frames
     has_rivals = label and model.tables.has_rivals
@@ -150,7 +148,7 @@ def plots_of(model: Model, subject: Subject) -> list[Plot]:
     if chosen := subject.chosen:
         bars.append(contributions_plot(f"taking {chosen.title}", chosen.weighed))
     panels = _PANELS[model.recipe.drawn_as](model.recipe, subject, reading.image, bars)
-    panels[1:1] = frames
+    panels[1:1] = frames[:1]
     return [*panels, rims_plot(reading.rims, reading.shape)] if reading.rims[1:] else panels
 
 

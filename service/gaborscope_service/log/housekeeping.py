@@ -18,6 +18,7 @@ _MOST_LABELLED = 0.75
 # What a row takes beyond its contents: at most half a page.
 _ROW_BYTES = 4096
 _CONTENT_BYTES = """length(reply) + length(features) + length(image)
+    + (SELECT total(length(frames)) FROM previews WHERE of_shot = id)
     + (SELECT total(octet_length(variables)) FROM conditions WHERE of_shot = id)"""
 # About 400 crops. Rewinding the write-ahead file holds up one shot, so it must be rare.
 _LONGEST_WAL_PAGES = 5000

@@ -5,6 +5,7 @@ That is finer than float16 where it matters, and many times quicker to convert.
 
 import math
 import struct
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -38,6 +39,19 @@ def unpack_image(packed: bytes) -> Plane:
     step, *shape = _HEADER.unpack_from(packed)
     steps = np.frombuffer(packed, np.int16, math.prod(shape), _HEADER.size).reshape(shape)
     return steps.squeeze() * np.float32(step)
+
+
+def pack_frames(frames: Sequence[Array]) -> bytes:
+    """A failed shot may hold any value. What no image can show becomes 0."""
+    if not frames:
+        return b""
+    with np.errstate(over="ignore"):
+        return pack_image(np.nan_to_num(np.dstack(frames).astype(np.float32), posinf=0, neginf=0))
+
+
+def unpack_frames(packed: bytes) -> tuple[Plane, ...]:
+    _, *shape = _HEADER.unpack_from(packed)
+    return tuple(np.moveaxis(unpack_image(packed).reshape(shape), -1, 0))
 
 
 def unpack_view(packed: bytes) -> View | None:

@@ -39,6 +39,7 @@ CREATE INDEX by_certainty ON shots (certainty) WHERE label != '' AND correction 
 # `correction` is then BY_EXCITATION, so that every query and index for labelled shots covers it.
 # `watched_files` has a row for each file seen in a watched folder, which outlives its shots.
 # `conditions` has a row for each shot with a run or a variable. Triggers keep `runs` up to date.
+# `previews` holds a failed shot's frames, small. They are no `image`, so it takes no label.
 BY_EXCITATION = "several"
 _FORMAT_2 = f"""
 CREATE TABLE excitation_labels (
@@ -81,6 +82,9 @@ CREATE TRIGGER leave_run AFTER DELETE ON conditions BEGIN
 END;
 CREATE TRIGGER drop_conditions AFTER DELETE ON shots
     BEGIN DELETE FROM conditions WHERE of_shot = old.id; END;
+CREATE TABLE previews (of_shot INTEGER PRIMARY KEY, frames BLOB NOT NULL);
+CREATE TRIGGER drop_previews AFTER DELETE ON shots
+    BEGIN DELETE FROM previews WHERE of_shot = old.id; END;
 CREATE TABLE clock_steps (id INTEGER PRIMARY KEY);
 WITH pairs (earlier, later) AS (
     SELECT lag(id) OVER (ORDER BY id), id FROM shots INDEXED BY by_model

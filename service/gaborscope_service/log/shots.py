@@ -19,7 +19,7 @@ from gaborscope.model.answers import ClassifiedExcitation, Prediction
 from gaborscope.model.card import ApparatusValues, Record
 from gaborscope_service.log.database import opened
 from gaborscope_service.log.label_names import check_label
-from gaborscope_service.log.pixels import unpack_image
+from gaborscope_service.log.pixels import unpack_frames, unpack_image
 from gaborscope_service.log.queries import ShotFilter
 from gaborscope_service.log.schema import BY_EXCITATION
 
@@ -122,6 +122,15 @@ class ShotLog:
             raise NotFoundError(f"Shot {shot_id} failed before it had a processed image.")
         return bytes(packed)
 
+    def previews(self, shot_id: str) -> tuple[Plane, ...]:
+        """Return small copies of a failed shot's frames. A file that was unreadable has none."""
+        (packed,) = self._row(shot_id, "(SELECT frames FROM previews WHERE of_shot = id)")
+        return unpack_frames(packed) if packed else ()
+
+    def labels_in_use(self, model: str) -> list[str]:
+        with self.opened() as database:
+            return [name for (name,) in database.execute(_LABELS_IN_USE, (model,))]
+
     def correct(
         self,
         shot: LoggedShot,
@@ -144,10 +153,9 @@ class ShotLog:
             )
         is_one_of_several = excitation is not None and shot.count > 1
         given = {"id": int(shot.id), "label": label, "excitation": excitation}
+        if label and label not in known:
+            check_label(label, [*dict.fromkeys([*known, *self.labels_in_use(shot.model)])], is_new)
         with self.opened() as database:
-            if label and label not in known:
-                own = (name for (name,) in database.execute(_LABELS_IN_USE, (shot.model,)))
-                check_label(label, [*dict.fromkeys([*known, *own])], is_new)
             # Unlike a shot, a label is somebody's work, so it is worth waiting for the disk.
             database.execute("PRAGMA synchronous = FULL")
             change = _LABEL_EXCITATION if is_one_of_several else _LABEL_SHOT

@@ -23,7 +23,7 @@ from gaborscope_service.log.database import (
 )
 from gaborscope_service.log.files import LogConnection, set_patience
 from gaborscope_service.log.housekeeping import Housekeeper
-from gaborscope_service.log.pixels import pack_image
+from gaborscope_service.log.pixels import pack_frames, pack_image
 
 # It writes only a Prediction's own fields, even of an Explanation.
 _APPARATUS = TypeAdapter(Apparatus)
@@ -95,7 +95,9 @@ class LogWriter:
         along_with: Callable[[apsw.Connection, list[int]], None] | None = None,
     ) -> list[int]:
         """Commit the shots, and whatever `along_with` writes of their ids: all of it or nothing."""
-        rows = [(_row(prediction, reading), prediction) for prediction, reading in shots]
+        rows = [
+            (_row(shot, reading), shot, pack_frames(reading.previews)) for shot, reading in shots
+        ]
         with self._lock:
             try:
                 with self._ready_connection() as database:
@@ -108,8 +110,8 @@ class LogWriter:
             if self._write_fault:
                 self._write_fault = ""
                 set_patience(database, PATIENCE_SECONDS)
-        for (*_, image), _ in rows:
-            self._housekeeper.note_shot(len(image))
+        for (*_, image), _, previews in rows:
+            self._housekeeper.note_shot(len(image) + len(previews))
         return ids
 
     def _ready_connection(self) -> LogConnection:
@@ -119,7 +121,9 @@ class LogWriter:
             raise LogUnavailableError(_OVERFULL)
         return database
 
-    def _insert(self, database: apsw.Connection, row: tuple[Any, ...], shot: Prediction) -> int:
+    def _insert(
+        self, database: apsw.Connection, row: tuple[Any, ...], shot: Prediction, previews: bytes
+    ) -> int:
         microsecond = round(time.time() * 1e6)
         # Ids also rise from one log to the next, for a caller that polls with `after`.
         least_id = max(microsecond, self._last_id + 1)
@@ -128,6 +132,8 @@ class LogWriter:
         if shot.run or shot.variables:
             conditions = self._last_id, shot.run, json.dumps(shot.variables, separators=(",", ":"))
             database.execute("INSERT INTO conditions VALUES (?, ?, ?)", conditions)
+        if previews:
+            database.execute("INSERT INTO previews VALUES (?, ?)", (self._last_id, previews))
         return self._last_id
 
     def _watch_files(self) -> None:

@@ -75,12 +75,24 @@ def model_of(service: Service, logged: LoggedShot) -> Model | None:
         return None
 
 
+def _window(logged: LoggedShot) -> tuple[slice, slice] | None:
+    """Where the frames were joined in one picture, the log does not know their place in it."""
+    values = logged.apparatus_values
+    if "region" not in values.keys or values.stacked:
+        return None
+    (left, top, right, bottom), (rows, columns) = values.region, logged.shape
+    return slice(top, min(bottom + 1, rows)), slice(left, min(right + 1, columns))
+
+
 def _subject(service: Service, model: Model, logged: LoggedShot, excitation: int) -> Subject:
     """Measure the stored image again."""
     name = logged.shot or logged.id
     if not logged.has_image:
         reading = Reading(logged.shape, logged.status, logged.message)
-        return Subject.unmeasured(model, reading, name)
+        frames = service.log.previews(logged.id)
+        return replace(
+            Subject.unmeasured(model, reading, name), frames=frames, window=_window(logged)
+        )
     image = service.log.image(logged.id)
     shot = Shot.of(image.view(ColourImage) if image.ndim == 3 else image, angle=0.0)
     subject = Subject.of(model, shot, name, excitation)

@@ -16,19 +16,18 @@ from gaborscope.errors import (
     UnreadableImageError,
 )
 from gaborscope.features.reading import Reading
+from gaborscope.features.status import Status
 from gaborscope.model.glossary import CLASSES, STATUSES
 from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope.plots import documents
 from gaborscope.plots.picture import Subject, is_of_cloud
-from gaborscope.plots.pixels import as_png
+from gaborscope.plots.pixels import as_png, frames_png
 from gaborscope.samples import SAMPLES
 from gaborscope_service import page
 from gaborscope_service.answering import RunningService, service_of
 from gaborscope_service.drawing import draw
-from gaborscope_service.log.database import log_path, opened
 from gaborscope_service.log.queries import ShotFilter
 from gaborscope_service.log.runs import scan_logged
-from gaborscope_service.log.shots import _LABELS_IN_USE
 from gaborscope_service.page.run_view import RunView, view_of
 from gaborscope_service.page.subjects import draw_logged, frame_order, model_of, uploaded_subject
 from gaborscope_service.uploads import ExcitationQuery
@@ -103,8 +102,8 @@ def view_labels(service: RunningService, model: str) -> list[str]:
     unlearned = []
     with suppress(GaborscopeError):
         unlearned = service.store.get(model).card.unlearned
-    with opened(log_path(service.settings.home)) as database:
-        return [*unlearned, *(n for (n,) in database.execute(_LABELS_IN_USE, (model,)))]
+    in_use = service.log.labels_in_use(model.partition(":")[0])
+    return [*unlearned, *(name for name in in_use if name != Status.NO_EXCITATION)]
 
 
 @router.get("/view/run")
@@ -137,6 +136,8 @@ async def view_shot(request: Request, id: str, excitation: int = 0) -> Response:
 
 @router.get("/view/shots/{id}/thumbnail")
 def view_thumbnail(service: RunningService, id: str) -> Response:
+    if frames := service.log.previews(id):
+        return Response(frames_png(frames), media_type="image/png")
     model = model_of(service, logged := service.log.shot(id))
     is_cloud = model.recipe.reads_clouds if model else is_of_cloud(logged)
     return Response(as_png(service.log.image(id), is_cloud), media_type="image/png")

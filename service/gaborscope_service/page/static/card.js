@@ -37,7 +37,8 @@ export class Card {
         clock(shot.time) + answerer,
       ),
     );
-    this.node = element("li", { className: "shot" }, this.opener, this.#controls);
+    const advice = element("p", { className: "quiet", hidden: shot.has_image }, shot.message);
+    this.node = element("li", { className: "shot" }, this.opener, advice, this.#controls);
     this.#controls.hidden = !shot.has_image;
     this.#target.hidden = shot.count < 2;
     const each = shot.excitations.map(
@@ -47,10 +48,11 @@ export class Card {
   }
 
   #thumbnail() {
-    if (!this.shot.has_image) return element("span", { className: "thumbnail" }, this.shot.message);
     const image = element("img", { className: "thumbnail", alt: "" });
-    // The log may drop a shot at any time. Its card then goes at the next refresh.
-    loadImage(image, `view/shots/${this.shot.id}/thumbnail`, this.#leaving.signal).catch(() => {});
+    // A file that could not be read has no picture, and the log may drop any shot at any time.
+    loadImage(image, `view/shots/${this.shot.id}/thumbnail`, this.#leaving.signal).catch(() =>
+      image.replaceWith(element("span", { className: "thumbnail" }, "no picture")),
+    );
     return image;
   }
 
