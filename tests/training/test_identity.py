@@ -21,8 +21,12 @@ from gaborscope_training.datasets.samples import DataSet, Sample
 from gaborscope_training.evaluation import evaluate_model
 from gaborscope_training.folds import cross_validation
 from gaborscope_training.identity.views import view_of
+from gaborscope_training.measuring import identify
+from gaborscope_training.simulation.core_shots import plain_shot
+from gaborscope_training.simulation.flat_traps import FlatTrap
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.scene import Scene
+from gaborscope_training.simulation.vortices import drawn
 from gaborscope_training.table import labelled_table
 from gaborscope_training.training import train
 
@@ -179,3 +183,12 @@ def test_a_released_model_of_files_is_compared_on_logged_shots_only_beside_its_f
     assert (result.shots, len(result.old_right)) == ("corrected shots", 12)
     saved = table_of(*(replace(crop, view="", corrected=False) for crop in crops[:24]), *files[24:])
     assert evaluate_model(saved, released(on_files), logged=lambda: crops).count == 12
+
+
+def test_pictures_of_one_state_with_cores_are_several_shots():
+    random, recipe = np.random.default_rng(0), RECIPES["cores"]
+    cloud = drawn(FlatTrap(80), 60, 0.05, False, random)
+    images = [plain_shot(cloud, random).image for _ in range(6)]
+    samples = [*map(file, images), logged(images[0], recipe=recipe)]
+    identities = identify(DataSet("shots.npz", samples), [view_of(recipe)])
+    assert identities.shots.tolist() == [0, 1, 2, 3, 4, 5, 0]

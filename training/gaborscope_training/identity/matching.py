@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from gaborscope.arrays import Array, Indices
 from gaborscope_training.identity import grain, sketch
+from gaborscope_training.identity.views import CORES
 
 # Nobody keeps one shot in more forms than this. More suspects share a light frame or a pattern.
 _MOST_SUSPECTS = 4
@@ -51,8 +52,9 @@ class Identities:
         links = [
             (*pair, True) for pair in equal_pairs(self.fingerprints) if self.fingerprints[pair[0]]
         ]
-        for signatures in self.signatures.values():
-            links += _links_in_view(signatures, self.settled)
+        for view, signatures in self.signatures.items():
+            # Sharp cores outweigh the noise in a grain, so all pictures of one state share it.
+            links += _links_in_view(signatures, self.settled, trusts_grain=view != CORES)
         return np.array(links, np.intp).reshape(-1, 3)
 
 
@@ -72,7 +74,9 @@ def equal_pairs(keys: Array) -> list[tuple[int, int]]:
     ]
 
 
-def _links_in_view(signatures: Array, settled: int) -> Iterator[tuple[int, int, bool]]:
+def _links_in_view(
+    signatures: Array, settled: int, trusts_grain: bool
+) -> Iterator[tuple[int, int, bool]]:
     present = np.flatnonzero(signatures.any(axis=1))
     if not len(present):
         return
@@ -87,4 +91,4 @@ def _links_in_view(signatures: Array, settled: int) -> Iterator[tuple[int, int, 
     if (has_grain := grains.any(axis=1)).any():
         grainy = distinct[has_grain]
         for one, other, is_sure in grain.matching_grains(grains[has_grain], sum(grainy < settled)):
-            yield grainy[one], grainy[other], is_sure
+            yield grainy[one], grainy[other], is_sure and trusts_grain
