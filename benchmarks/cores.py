@@ -1,6 +1,6 @@
 """Score and time the model `cores` against scikit-image's `blob_log`, on simulated clouds.
 
-    python benchmarks/cores.py [--clouds 400] [--seed 4242]
+    python benchmarks/cores.py [--clouds 600] [--seed 9173]
 
 Each cloud is its own Gross-Pitaevskii state, and its truth is the phase. The peer sees the density
 over its own blur, and gets the threshold that suits these very images best.
@@ -9,6 +9,7 @@ over its own blur, and gets the threshold that suits these very images best.
 import argparse
 import time
 import timeit
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -23,7 +24,9 @@ from gaborscope_training.simulation.core_shots import (
 )
 
 WITHIN_PX, INSIDE_RADII = 3.0, 0.8
-BLUR_PX, THRESHOLDS = 8, (0.22, 0.27, 0.31, 0.35)
+BLUR_PX = 8
+# The peer's errors are printed for each, to show that its best lies among them.
+THRESHOLDS = 0.27, 0.29, 0.31, 0.33
 # The σ of cores from 2 to 15 px across.
 SCALES = {"min_sigma": 1.0, "max_sigma": 6.4, "num_sigma": 6, "log_scale": True}
 
@@ -51,12 +54,26 @@ def totals(shots, find):
     return np.sum([tally(shot, find(shot.image)) for shot in shots], axis=0)
 
 
-def best_of_peer(shots):
-    def score(threshold):
-        return totals(shots, lambda image: theirs(image, threshold))
+def compare(model, shots):
+    report(f"cores, on the first {len(shots)}", totals(shots, partial(ours, model)), shots)
+    for threshold in THRESHOLDS:
+        counts = totals(shots, partial(theirs, threshold=threshold))
+        report(f"blob_log there, at {threshold}", counts, shots)
 
-    scores = {f"blob_log, threshold {t}": score(t) for t in THRESHOLDS}
-    return min(scores.items(), key=lambda item: item[1][1] + item[1][2])
+
+def report_places(model, shots):
+    misses, errors = [], []
+    for shot in shots:
+        answers = model.predict(shot.image).excitations
+        table = np.reshape([(one.x, one.y, one.position_error) for one in answers], (-1, 3))
+        found, cores = shot.paired(table[:, :2], WITHIN_PX)
+        misses += [*np.abs(table[found, :2] - shot.cores[cores])]
+        errors += [*table[found, 2:]]
+    within = [np.mean(np.less(misses, times * np.array(errors))) for times in (1, 2)]
+    print(
+        f"  x and y: off by a median {np.median(misses):.2f} px; "
+        f"{within[0]:.0%} within position_error, {within[1]:.0%} within twice that"
+    )
 
 
 def report(name, counts, shots):
@@ -99,21 +116,24 @@ def report_speed(model, random):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clouds", type=int, default=400)
-    parser.add_argument("--seed", type=int, default=4242)
+    parser.add_argument("--clouds", type=int, default=600)
+    parser.add_argument("--seed", type=int, default=9173)
     options, model = parser.parse_args(), load_model("cores")
     report_speed(model, np.random.default_rng(options.seed))
     random = np.random.default_rng([options.seed, 1])
     clouds = [plain_cloud(random) for _ in range(options.clouds)]
     plain = [plain_shot(cloud, random) for cloud in clouds]
     poor = [poor_shot(cloud, random) for cloud in clouds]
-    # The peer takes long, so it is compared on the first quarter.
+    # It takes many empty clouds to tell one in a hundred.
+    for cloud in (plain_cloud(random, 0) for _ in range(options.clouds // 2)):
+        plain.append(plain_shot(cloud, random))
+        poor.append(poor_shot(cloud, random))
     for name, shots in ("Good optics", plain), ("Poor optics and faults", poor):
         print(name)
-        few = shots[: len(shots) // 4]
-        report("cores", totals(shots, lambda image: ours(model, image)), shots)
-        report("cores, first quarter", totals(few, lambda image: ours(model, image)), few)
-        report(*best_of_peer(few), few)
+        report("cores", totals(shots, partial(ours, model)), shots)
+        report_places(model, shots)
+    print("Good optics, against the peer")
+    compare(model, plain[: options.clouds])
 
 
 if __name__ == "__main__":

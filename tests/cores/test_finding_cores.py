@@ -1,5 +1,4 @@
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import pytest
@@ -25,9 +24,8 @@ def places(answer):
     return np.array([(core.x, core.y) for core in answer.excitations])
 
 
-@pytest.mark.parametrize(
-    ("shape", "width"), [*product(["pancake", "box"], [2.5, 6, 14]), ("ring", 2.5)]
-)
+@pytest.mark.parametrize("shape", ["pancake", "box", "ring"])
+@pytest.mark.parametrize("width", [2.5, 6, 14])
 def test_cores_of_any_width_are_placed_in_any_trap(cores, cloud_with, shape, width):
     answer = cores.predict(cloud_with(THREE, width, shape))
     assert (answer.status, answer.count) == ("several", 3)
@@ -37,6 +35,18 @@ def test_cores_of_any_width_are_placed_in_any_trap(cores, cloud_with, shape, wid
         assert core.width == pytest.approx(width, rel=0.3) and 0.55 < core.depth < 0.95
         assert core.position == pytest.approx(core.x - 80, abs=2)
     assert cores.predict(cloud_with((), width, shape)).status == "no_excitation"
+
+
+def test_a_core_on_a_slope_is_not_placed_uphill(cores, cloud_with):
+    outer = np.array([(35.0, 75.0), (80.0, 30.0), (112.0, 107.0)])
+    assert places(cores.predict(cloud_with(outer, 10))) == pytest.approx(outer, abs=0.8)
+
+
+def test_the_position_error_is_about_the_scatter_that_noise_makes(cores, cloud_with):
+    noises = np.random.default_rng(1).normal(0, 0.15, (30, 150, 160))
+    found = [cores.predict(cloud_with(THREE, 7, "box") + one).excitations[1] for one in noises]
+    scatter = np.std([core.position for core in found])
+    assert 0.5 < np.mean([core.position_error for core in found]) / scatter < 2
 
 
 def test_the_middle_of_a_ring_is_no_candidate(cores, cloud_with):

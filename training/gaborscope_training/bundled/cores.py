@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.features.cores.catalogue import DEPTH, HOLE_FEATURES
+from gaborscope.features.cores.catalogue import COLUMNS, DEPTH, HOLE_FEATURES
 from gaborscope.features.cores.recipe import CORE, CoreRecipe
 from gaborscope.images.shot import Shot
 from gaborscope.model.artifact import Artifact, write_artifact
@@ -18,7 +18,7 @@ from gaborscope.model.card import Card
 from gaborscope.model.detector import Detector
 from gaborscope.model.store import BUNDLED
 from gaborscope.model.tables import Tables
-from gaborscope_training.bundled.ballast import write_ballast
+from gaborscope_training.bundled.ballast import REAL_ROWS, write_ballast
 from gaborscope_training.detecting import BOOSTING, fit_detector, taking
 from gaborscope_training.progress import tracked
 from gaborscope_training.scoring import Predictions
@@ -36,17 +36,30 @@ from gaborscope_training.simulation.physics import states_of_any_trap
 from gaborscope_training.simulation.scene import Scene
 
 ROUNDS, HELD_OUT = 60, 4
-# A shot gives at most about so many candidates, so that lattices and speckle do not outweigh all.
-_MOST_A_SHOT = 50
+# A shot counts for at most so many cores, so that lattices do not outweigh all.
+_MOST_A_SHOT = 25
 # In radii. Further out the phase also winds where there are no atoms to show a hole.
 _FURTHEST = 0.87
-# A shallower hole is as deep as strong sound, so nothing says that it is a core.
-_SHALLOWEST = 0.26
-# The weights of a shot with cores and of one without, chosen on the held-out rounds. A phantom in
-# an empty cloud changes the status, and the plainer the shot, the less a mistake is forgiven.
-_PLAIN, _POOR, _STRIPED = (3.0, 15.0), (1.0, 2.0), 4.0
-# Finer bins keep a ring's central hole apart from the widest cores.
-_BOOSTING = BOOSTING | {"max_bins": 256, "min_samples_leaf": 10}
+# The numbers below were chosen on other simulated clouds than those of the benchmark.
+# Sound makes holes with less `hole_depth` or `vouched_depth`, so nothing shows those to be cores.
+# One of the last depth is deeper than sound, whatever bumps the cloud has.
+_SHALLOWEST, _LEAST_VOUCHED, _DEEP = 0.18, 0.2, 0.45
+# As a share of the peak. Where the cloud is thinner, a pixel's noise digs as deep as a core.
+_THINNEST = 0.16
+# The weights of a shot with cores and of one without. A phantom in an empty cloud changes the
+# status, and the plainer and truer the shot, the less a mistake is forgiven.
+_PLAIN, _DRAWN, _POOR, _STRIPED = (8.0, 60.0), (3.0, 8.0), (1.0, 2.0), 8.0
+# Of the holes: the share that a rough detector learns from, and the least shares of the real
+# and of the spurious ones that are kept. One whose weighted error reaches the last is always kept.
+_ROUGH_SHARE, _LEAST_KEPT, _TELLING_ERROR = 0.03, (0.1, 0.01), 0.1
+_ROUGH_BOOSTING = BOOSTING | {"outer_bags": 1, "interactions": 10}
+_BOOSTING = BOOSTING | {
+    "outer_bags": 3,
+    "max_bins": 48,
+    "max_interaction_bins": 12,
+    "min_samples_leaf": 10,
+    "reg_lambda": 5.0,
+}
 _DUSTY = replace(variety.ANY_CROP, dust=(0.15, 0.6))
 
 
@@ -65,10 +78,14 @@ def shots_of_round(seed: int, index: int) -> Iterator[tuple[CoreShot, float]]:
         cloud = plain_cloud(random)
         for take, weights in [(plain_shot, _PLAIN)] * 3 + [(poor_shot, _POOR)] * 3:
             yield take(cloud, random), weights[not len(cloud.cores)]
+    # Sound that mimics a core is rare, so it takes many clouds to show enough of it.
+    for _ in range(10):
+        cloud = plain_cloud(random, 0)
+        yield from ((plain_shot(cloud, random), _PLAIN[1]) for _ in range(3))
     for _ in range(50):
         cloud = drawn_cloud(random)
-        for take in poor_shot, poor_shot, speckled_shot:
-            yield take(cloud, random), _POOR[not len(cloud.cores)]
+        for take, weights in (plain_shot, _DRAWN), (poor_shot, _POOR), (speckled_shot, _POOR):
+            yield take(cloud, random), weights[not len(cloud.cores)]
     for shot in _shots_without_cores(np.random.default_rng([seed, index, 101]), index % 3 == 0):
         yield shot, _STRIPED
 
@@ -83,7 +100,7 @@ def _shots_without_cores(random: Generator, with_cigars: bool) -> Iterator[CoreS
         yield CoreShot(mistreated(image, random), np.empty((0, 2)), 0.0, lambda _: np.empty(0))
 
 
-def lesson_of(shot: CoreShot, weight: float, random: Generator) -> Lesson:
+def lesson_of(shot: CoreShot, weight: float) -> Lesson:
     candidates = CoreRecipe().read(Shot.of(shot.image), taking([])).candidates
     points = np.column_stack(candidates.view.point(*candidates.places[:, :2].T))
     found, cores = shot.paired(points, 1 + 0.4 * shot.width)
@@ -93,22 +110,36 @@ def lesson_of(shot: CoreShot, weight: float, random: Generator) -> Lesson:
     is_known = is_real | (cdist(points, missed) > 1.2 * shot.width).all(axis=1)
     is_known[found[shot.distance(shot.cores[cores]) > _FURTHEST]] = False
     rows = candidates.rows.reshape(-1, len(HOLE_FEATURES))
-    is_known &= ~is_real | (rows[:, DEPTH] > _SHALLOWEST)
-    is_known &= random.random(len(points)) * len(points) < _MOST_A_SHOT
+    depth, vouched = rows[:, DEPTH], rows[:, COLUMNS["vouched_depth"]]
+    is_known &= ~is_real | (depth > np.where(vouched > _LEAST_VOUCHED, _SHALLOWEST, _DEEP))
+    is_known &= ~is_real | (rows[:, COLUMNS["hole_surround"]] > _THINNEST)
+    weight *= _MOST_A_SHOT / max(len(found), _MOST_A_SHOT)
     return Lesson(rows[is_known], is_real[is_known], np.full(is_known.sum(), weight))
 
 
 def lesson_of_round(seed: int, index: int) -> Lesson:
-    random = np.random.default_rng([seed, index, 102])
-    return _joined([lesson_of(*pair, random) for pair in shots_of_round(seed, index)])
+    return _joined([lesson_of(*pair) for pair in shots_of_round(seed, index)])
+
+
+def thinned(lesson: Lesson, seed: int) -> Lesson:
+    """Keep the holes that a rough detector gets wrong, and a weighted sample of the plain rest."""
+    (rows, is_real, weights), random = lesson, np.random.default_rng([seed, 102])
+    few = random.random(len(rows)) < _ROUGH_SHARE
+    rough = fit_detector(HOLE_FEATURES, rows[few], is_real[few], seed, _ROUGH_BOOSTING)
+    errors = weights * np.abs(is_real - rough(rows))
+    chances = np.clip(errors / _TELLING_ERROR, np.where(is_real, *_LEAST_KEPT), 1)
+    kept = random.random(len(rows)) < chances
+    weights = (weights / chances)[kept]
+    return Lesson(rows[kept], is_real[kept], weights / weights.mean())
 
 
 def rebuild_cores(seed: int, version: int) -> None:
     rounds = (delayed(lesson_of_round)(seed, index) for index in range(ROUNDS))
     lessons = [*tracked(Parallel(return_as="generator")(rounds), "Simulating cores", ROUNDS)]
-    rows, is_real, weights = _joined(lessons[HELD_OUT:])
+    lesson = _joined(lessons[HELD_OUT:])
+    rows, is_real, weights = thinned(lesson, seed)
     detector = fit_detector(HOLE_FEATURES, rows, is_real, seed, _BOOSTING, sample_weight=weights)
-    write_ballast("cores", HOLE_FEATURES, rows, is_real, seed)
+    _write_ballast(lesson, seed)
     card = _card(detector, _joined(lessons[:HELD_OUT]), seed)
     tables = Tables([replace(detector.table, name=CORE)])
     artifact = Artifact(
@@ -117,6 +148,15 @@ def rebuild_cores(seed: int, version: int) -> None:
     (folder := BUNDLED / "cores" / str(version)).mkdir(parents=True, exist_ok=True)
     write_artifact(artifact, folder)
     print(f"cores:{version} {card.scores.model_dump_json()}")
+
+
+def _write_ballast(lesson: Lesson, seed: int) -> None:
+    """A lab's speck is a lone and prominent hole, so such cores are the first to be forgotten."""
+    rows, is_real, _ = lesson
+    risk = is_real * (rows[:, COLUMNS["local_prominence"]] / rows[:, COLUMNS["twin_holes"]]) ** 2
+    kept, random = ~is_real, np.random.default_rng([seed, 103])
+    kept[random.choice(len(rows), REAL_ROWS, replace=False, p=risk / risk.sum())] = True
+    write_ballast("cores", HOLE_FEATURES, rows[kept], is_real[kept], seed)
 
 
 def _card(detector: Detector, held_out: Lesson, seed: int) -> Card:

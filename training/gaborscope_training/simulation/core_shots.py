@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +65,12 @@ def drawn_cloud(random: Generator) -> FlatCloud:
     lattice, sound = random.random() < 0.15, between(*SOUND, random)
     count = int(between(7, 400, random) if lattice else between(0.25, 40, random))
     radius = max(between(14, 110, random), (4 if lattice else 6) * math.sqrt(count))
-    return drawn(FlatTrap.draw(radius, random), count, sound, lattice, random)
+    trap = FlatTrap.draw(radius, random)
+    # The solver needs soft walls, and room for a ring's flow. A formula needs neither.
+    if trap.steepness > 2:
+        sharper, smaller = between(0.8, 2.5, random), random.uniform(0.6, 1.0)
+        trap = replace(trap, steepness=sharper * trap.steepness, hole=smaller * trap.hole)
+    return drawn(trap, count, sound, lattice, random)
 
 
 def plain_shot(cloud: FlatCloud, random: Generator) -> CoreShot:

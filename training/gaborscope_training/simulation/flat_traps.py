@@ -74,3 +74,12 @@ class FlatGas(Gas):
         field: Array = np.fft.ifft2(spectrum * turns).real
         field /= field.std()
         return field.astype(np.float32)
+
+    def plane_waves(self, wavenumber: float, random: Generator) -> Array:
+        """Like `ripples`, but of so few waves that their troughs may lie in rows, as cores do."""
+        (x, y), count = self.axes, random.integers(2, 13)
+        sizes = wavenumber * random.lognormal(0, 0.4, (count, 1, 1))
+        towards, phases = random.uniform(0, math.tau, (2, count, 1, 1))
+        turns = sizes * (x * np.cos(towards) + y * np.sin(towards)) + phases
+        field: Array = np.cos(turns.astype(np.float32)).sum(axis=0) * math.sqrt(2 / count)
+        return field

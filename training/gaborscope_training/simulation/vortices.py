@@ -19,6 +19,10 @@ _FURTHEST, _DENSE = 0.82, 0.97
 _COOLING, _HOLDS, _LONGEST_FLIGHT = 3.0, (3.0, 14.0), 9.0
 # The root mean square share of the density that sound moves, and its wavenumber.
 SOUND, _WAVENUMBERS = (0.01, 0.14), (0.08, 0.55)
+# Of a drawn cloud: its widest cores, in radii, and the most that its walls wander, in our units.
+_WIDEST, _ROUGHEST = 0.27, 1.0
+# The power at which a drawn core's tail falls: 1 is a vortex in the trap, and 20 nearly a Gaussian.
+_TAILS = (1.0, 20.0)
 
 
 @dataclass(frozen=True)
@@ -63,15 +67,19 @@ def drawn(trap: FlatTrap, count: int, sound: float, lattice: bool, random: Gener
         spacing = max(trap.radius * math.sqrt(3.6 * trap.aspect / max(count, 1)), 6.0)
         places, width = _lattice(trap, spacing, random), spacing * random.uniform(0.18, 0.5)
     else:
-        width = CORE_WIDTH * between(1, max(trap.radius / 14, 1), random)
+        width = between(CORE_WIDTH, max(_WIDEST * trap.radius, CORE_WIDTH), random)
         places, _ = _arrangement(trap, count, random.uniform(1.5, 2.5) * width, random)
-    smooth = np.maximum(1 - gas.potential, 0) ** random.uniform(1, 1.5)
-    density = smooth * np.exp(sound * gas.ripples(between(*_WAVENUMBERS, random), random))
-    (x, y), is_gaussian, unevenness = gas.axes, random.random() < 0.6, random.uniform(0, 0.3)
+    # Speckle in the trap's light puts notches into a wall.
+    roughness = max(random.uniform(-1, 1), 0) * _ROUGHEST * (trap.steepness - 2) / trap.radius
+    walls = gas.potential * np.exp(roughness * gas.ripples(between(*_WAVENUMBERS, random), random))
+    smooth = np.maximum(1 - walls, 0) ** between(1, 2.5, random)
+    waves = gas.plane_waves if random.random() < 0.3 else gas.ripples
+    density = smooth * (1 + sound * waves(between(*_WAVENUMBERS, random), random))
+    (x, y), power, unevenness = gas.axes, between(*_TAILS, random), random.uniform(0, 0.3)
     for place in places.tolist():
         half = width / 2 * random.lognormal(0, 0.4 * unevenness)
         squared = ((x - place[0]) / half) ** 2 + ((y - place[1]) / half) ** 2
-        hole = np.exp2(-squared.clip(max=50)) if is_gaussian else 1 / (1 + squared / 2.4) ** 2
+        hole = np.exp(-np.minimum(power * np.log1p(squared * (2 ** (1 / power) - 1)), 30))
         density *= 1 - (1 - random.uniform(0, unevenness)) * hole
     return FlatCloud(trap, density, smooth, places, width)
 

@@ -10,14 +10,20 @@ from gaborscope.features.solitons.planes import binned
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot
 
-# One core with this confidence is evident, and so are cores whose confidences add up to this.
+# One core with this probability is evident, and so is this expected number of cores. They are a
+# policy, which docs/cores.md states: a stripe's answer is withheld only if doubt is small.
 _SURE, _SEVERAL = 0.95, 3.0
-# The next three only save time: they say where the search for cores could find nothing evident.
-# In the crop's pixels, and as shares of the density and of its peak.
-_CELL, _SHALLOWEST, _THINNEST = 3, 0.25, 0.25
-# A stripe's shallowest quarter is at least this share of its deepest. A core is in one or two.
+# The rest only save time: they say where the search for cores could find nothing evident.
+# The side of a cell in the crop's pixels, about that of a narrow core.
+_CELL = 3
+# As a share of the density: half the depth of the faintest simulated cores under good optics.
+_SHALLOWEST = 0.25
+# As a share of the peak: about a Thomas-Fermi cloud's density at 0.8 radii, where cores fade.
+_THINNEST = 0.25
+# A dip's shallowest quarter over its deepest. It lies between a core, which is in one or two
+# quarters and gives 0, and an even stripe, which gives 1. It is a choice, and was not fitted.
 _EVEN = 0.3
-# More stripes than this may be the rows of a lattice.
+# A count of stripes. More may be the rows of a lattice, whose smallest hexagon has three.
 _FEW = 3
 
 

@@ -1,12 +1,13 @@
-"""Measuring each proposed hole: along rays from its centre, and against the rest of the cloud."""
+"""Measuring each proposed hole: along rays from its centre, and against the cloud's bumps."""
 
 import math
 
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.cores.catalogue import HOLE_FEATURES
+from gaborscope.features.cores.catalogue import COLUMNS, HOLE_FEATURES
 from gaborscope.features.cores.cloud import Cloud
+from gaborscope.features.cores.company import compare_holes
 from gaborscope.features.cores.proposals import Proposals
 from gaborscope.features.cores.scales import Level
 from gaborscope.jit import compiled
@@ -19,23 +20,29 @@ _RADII, _TO_RIM = np.array([0.8, 1.5, 2.3, 3.2, 4.4, 6.0]), 4
 _NEARBY = 8
 # As a share of the peak. It keeps a ratio finite where the cloud ends.
 _THIN = 0.03
-_OWN_FEATURES = 21
+_FINER, _WIDER = COLUMNS["finer_response"], COLUMNS["wider_response"]
+# On a slope the filter's peak lies uphill of the core. The way back, in σ, is this many times the
+# lean of the hole's bottom: fitted by least squares to the phase of simulated clouds.
+# Beyond so many σ the lean is that of a wall, down which the hole would slide.
+_DOWNHILL, _FURTHEST = 1.1, 0.45
 
 
 def measure_holes(cloud: Cloud, levels: list[Level], proposals: Proposals) -> Floats:
-    """Return HOLE_FEATURES for each hole."""
+    """Return HOLE_FEATURES for each hole, and move each to its true centre."""
     holes, responses, textures = proposals
     rows = np.empty((len(holes), len(HOLE_FEATURES)))
     for index in {*holes[:, 4].astype(int).tolist()}:
+        finer, wider = max(index - 2, 0), min(index + 2, len(levels) - 1)
+        for column, other in (_FINER, finer), (_WIDER, wider):
+            _respond(holes, index, responses[other], levels[other].step, rows, column)
         plane, step, _ = levels[index]
         # Blurred by half the hole's σ, a core keeps most of its depth and loses most noise.
-        sharp, sharp_step, _ = levels[index - 2] if index > 1 else (cloud.image, 1, 0.0)
-        _measure_own(
-            holes, index, sharp, sharp_step, plane, responses[index], step, textures[index], rows
-        )
+        sharp, sharp_step, _ = levels[finer] if index > 1 else (cloud.image, 1, 0.0)
+        texture = textures[index]
+        _measure_own(holes, index, sharp, sharp_step, plane, responses[index], step, texture, rows)
     # Cores of any width in our range show in the first seven levels.
     excess = float((textures[:7, 2] / textures[:7, 1]).max())
-    _compare(holes, cloud.radius, cloud.aspect, textures[0, 0], excess, rows)
+    compare_holes(holes, (cloud.aspect, cloud.radius, textures[0, 0], excess), rows)
     return rows
 
 
@@ -74,6 +81,27 @@ def _bumps_near(response: Plane, x: int, y: int) -> float:
 
 
 @compiled
+def _respond(
+    holes: Floats, level: int, response: Plane, step: int, rows: Floats, column: int
+) -> None:
+    """Fill a column with another level's response at the holes of this level, over their own."""
+    for index in range(len(holes)):
+        if holes[index, 4] == level:
+            x, y, strength = holes[index, 0], holes[index, 1], holes[index, 2]
+            rows[index, column] = _at(response, x / step, y / step) / strength
+
+
+@compiled
+def _lean(rays: Floats, ring: int) -> tuple[float, float]:
+    """Return by how much a ring rises from its middle towards +x, and towards +y."""
+    along_x = along_y = 0.0
+    for ray in range(_RAYS):
+        along_x += rays[ray, ring] * _DIRECTIONS[ray, 0]
+        along_y += rays[ray, ring] * _DIRECTIONS[ray, 1]
+    return 2 * along_x / _RAYS, 2 * along_y / _RAYS
+
+
+@compiled
 def _measure_own(
     holes: Floats,
     level: int,
@@ -85,7 +113,8 @@ def _measure_own(
     texture: Floats,
     rows: Floats,
 ) -> None:
-    """Fill the first _OWN_FEATURES of the holes of this level."""
+    """Fill the other OWN_FEATURES of the holes of this level, and centre them."""
+    usual_bump, large_bump, large_hole, highest_bump = texture
     rays, means = np.empty((_RAYS, len(_RADII))), np.empty(len(_RADII))
     for index in range(len(holes)):
         if holes[index, 4] != level:
@@ -101,12 +130,17 @@ def _measure_own(
         around = max((means[2] + means[3]) / 2, centre + _THIN, _THIN)
         drop = around - centre
         lowest_rim = valley = far_valley = thinnest = math.inf
-        scatter = 0.0
+        scatter = side_scatter = closed = 0.0
+        ridge = _THIN
         for ray in range(_RAYS):
             across, rim = (ray + _RAYS // 2) % _RAYS, -math.inf
             for ring in range(_TO_RIM):
                 rim = max(rim, rays[ray, ring])
             lowest_rim = min(lowest_rim, rim)
+            closed += min(max((rim - centre) / drop, 0.0), 1.0) / _RAYS
+            ends = max(rays[ray, 2], rays[ray, 3]), max(rays[across, 2], rays[across, 3])
+            ridge = max(ridge, min(ends))
+            side_scatter += ((rays[ray, 1] + rays[across, 1]) / 2 - means[1]) ** 2 / _RAYS
             valley = min(valley, (rays[ray, 2] + rays[across, 2]) / 2)
             far = rays[ray, 3] + rays[across, 3] + rays[ray, 4] + rays[across, 4]
             far_valley = min(far_valley, far / 4)
@@ -132,56 +166,17 @@ def _measure_own(
         row[11] = (max(means[1], means[2]) - min(means[3], means[4], means[5])) / drop
         row[12] = 1 - centre / outside
         row[13] = thinnest / around
-        row[14] = strength / texture[0]
+        row[14] = strength / usual_bump
         row[15] = strength / _bumps_near(response, int(x / step + 0.5), int(y / step + 0.5))
-        row[16] = texture[2] / texture[1]
-        row[17] = texture[0]
+        row[16] = large_hole / large_bump
+        row[17] = usual_bump
         row[18] = (means[0] - centre) / drop
-        row[19] = strength / texture[3]
-        row[20] = strength / math.sqrt(around) / texture[3]
-
-
-@compiled
-def _compare(
-    holes: Floats, radius: float, aspect: float, grain: float, excess: float, rows: Floats
-) -> None:
-    """Fill the other features. The cores of one cloud are alike, and plain ones vouch for more."""
-    count = len(holes)
-    # Rows of x, y, the logarithm of the width, the contrast, how plainly each is a core, and
-    # how clearly it is deeper than any bump is high.
-    facts = np.empty((6, count), np.float32)
-    for i in range(count):
-        plain = min(max(rows[i, 14] / 5 - 0.8, 0.0), 1.0) * min(max(rows[i, 7] * 2, 0.0), 1.0)
-        plain *= min(max(rows[i, 1] * 2.5 - 0.5, 0.0), 1.0) * min(rows[i, 4] * 3, 1.0)
-        facts[0, i], facts[1, i], facts[2, i] = holes[i, 0], holes[i, 1], math.log(rows[i, 0])
-        facts[3, i], facts[4, i] = rows[i, 2], plain * plain
-        facts[5, i] = min(max(3 * rows[i, 19] - 2.5, 0.0), 1.0)
-    zero, one = np.float32(0), np.float32(1)
-    for i in range(count):
-        weight = width = contrast = alike = leading = stronger = near = zero
-        reach = np.float32((6 * rows[i, 0]) ** 2)
-        for j in range(count):
-            other = np.float32(j != i)
-            plain, gap = other * facts[4, j], facts[2, j] - facts[2, i]
-            weight += plain
-            width += plain * gap
-            contrast += plain * facts[3, j]
-            likeness = max(one - np.float32(4) * gap * gap, zero)
-            alike += plain * likeness
-            leading += other * facts[5, j] * likeness
-            stronger += np.float32(facts[4, j] > facts[4, i])
-            dx, dy = facts[0, j] - facts[0, i], facts[1, j] - facts[1, i]
-            near += plain * np.float32(dx * dx + dy * dy < reach)
-        row = rows[i, _OWN_FEATURES:]
-        row[0] = rows[i, 0] / radius
-        row[1] = aspect
-        # With no plain hole beside it, a hole is compared with itself.
-        row[2] = math.exp(-width / (weight + 0.05))
-        row[3] = facts[3, i] * (weight + 0.05) / (contrast + 0.05 * facts[3, i])
-        row[4] = alike
-        row[5] = stronger
-        row[6] = near
-        row[7] = radius
-        row[8] = grain
-        row[9] = excess
-        row[10] = leading
+        row[19] = strength / highest_bump
+        row[20] = strength / math.sqrt(around) / highest_bump
+        row[21] = closed
+        row[22] = 1 - centre / ridge
+        row[23] = math.hypot(*_lean(rays, 3)) / around
+        row[24] = math.sqrt(side_scatter) / drop
+        lean_x, lean_y = _lean(rays, 0)
+        back = sigma * min(_DOWNHILL / drop, _FURTHEST / (math.hypot(lean_x, lean_y) + 1e-9))
+        holes[index, 0], holes[index, 1] = x - back * lean_x, y - back * lean_y

@@ -9,7 +9,7 @@ from gaborscope.features.cores.scales import Level, hollowness, peaks, texture
 from gaborscope.jit import compiled
 
 # Shares of the cloud's peak: where its texture is measured, and where holes are sought.
-_DENSE, _THINNEST = 0.35, 0.16
+_DENSE, _THINNEST = 0.35, 0.1
 # The faintest hole that is weighed: as a share of the density around it, and of the peak.
 _LEAST_CONTRAST, _LEAST_DEPTH = 0.2, 0.05
 # In units of the texture. Among bumps of this size, a fainter hole is one more lump.
@@ -29,8 +29,8 @@ class Proposals(NamedTuple):
     textures: Floats
 
 
-def propose(levels: list[Level], contrast: float = _LEAST_CONTRAST) -> Proposals:
-    """The levels are 0 on the background and 1 at the peak. Holes go from left to right."""
+def propose(levels: list[Level]) -> Proposals:
+    """The levels are 0 on the background and 1 at the peak."""
     responses, textures, found = [], [], []
     for index, (plane, step, sigma) in enumerate(levels):
         responses.append(hollowness(plane, sigma))
@@ -38,14 +38,18 @@ def propose(levels: list[Level], contrast: float = _LEAST_CONTRAST) -> Proposals
         usual, bumps, dents, _ = textures[-1]
         # In a lattice the bumps lie between the cores, and are no sign of sound.
         lumps = usual * min(bumps / max(dents, 1e-6), 1.0)
-        least = max(_LEAST_DEPTH, _LEAST_PROMINENCE * lumps)
-        own = peaks(responses[-1], plane, least, contrast, _THINNEST)
+        # White noise falls as 1/σ, and unlike sound it stays where the cloud thins out.
+        noise = min(lumps, textures[0][0] / (2 * sigma * step))
+        least = max(_LEAST_DEPTH, _LEAST_PROMINENCE * noise)
+        own = peaks(
+            responses[-1], plane, least, _LEAST_PROMINENCE * lumps, _LEAST_CONTRAST, _THINNEST
+        )
         holes = np.empty((len(own), 5))
         holes[:, :3], holes[:, 3:] = own * (step, step, 1), (sigma * step, index)
         found.append(holes)
     holes = np.concatenate(found)
     holes = holes[_strongest_apart(holes, (-holes[:, 2]).argsort())]
-    return Proposals(holes[holes[:, 0].argsort()], responses, np.array(textures) + 1e-4)
+    return Proposals(holes, responses, np.array(textures) + 1e-4)
 
 
 @compiled

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from gaborscope.features.base import BaseRecipe
 from gaborscope.features.candidates import Candidates, Judge
-from gaborscope.features.cores.catalogue import DEPTH, HOLE_FEATURES, WIDTH
+from gaborscope.features.cores.catalogue import COLUMNS, DEPTH, HOLE_FEATURES, WIDTH
 from gaborscope.features.cores.cloud import Cloud, figures_of, find_cloud
 from gaborscope.features.cores.holes import measure_holes
 from gaborscope.features.cores.proposals import propose
@@ -21,9 +21,13 @@ from gaborscope.features.status import FailedShot, status_of_count
 from gaborscope.images.shot import Shot
 
 CORE = "core"
-# Cores are sought up to 15 px across. What is wider than both of these is the middle of a ring.
+# The end of the range that is searched, as a full width. In pixels it is the widest core, 15 px,
+# and a third for the error of its measured width. An enlarged picture has wider cores, so it is
+# also the widest of the training clouds' cores in radii. What exceeds both is a ring's middle.
 _WIDEST_PX, _WIDEST_RADII = 20.0, 0.3
-_COLUMNS = {feature.name: column for column, feature in enumerate(HOLE_FEATURES)}
+# A core's x or y is off by so many widths, over its prominence among the bumps that move it.
+# It is one standard deviation, fitted to the true places in simulated shots of every quality.
+_SCATTER = 0.385
 FULL_WIDTH_PER_SIGMA = math.sqrt(8 * math.log(2))
 
 
@@ -33,6 +37,7 @@ class Core(NamedTuple):
     x: float
     y: float
     position: float
+    position_error: float
     width: float
     depth: float
     confidence: float
@@ -54,17 +59,17 @@ class CoreRecipe(BaseRecipe):
 
     kind: Literal["cores"] = "cores"
     name: str = Field("cores", min_length=1, max_length=100)
-    kept: tuple[str, ...] = Field(tuple(_COLUMNS), min_length=1)
+    kept: tuple[str, ...] = Field(tuple(COLUMNS), min_length=1)
 
     @field_validator("kept")
     @classmethod
     def _check_names(cls, kept: tuple[str, ...]) -> tuple[str, ...]:
-        check_known(kept, _COLUMNS)
+        check_known(kept, COLUMNS)
         return kept
 
     @property
     def features(self) -> tuple[Feature, ...]:
-        return tuple(HOLE_FEATURES[_COLUMNS[name]] for name in self.kept)
+        return tuple(HOLE_FEATURES[COLUMNS[name]] for name in self.kept)
 
     def read(self, shot: Shot, judge: Judge | None = None) -> Reading:
         angle = shot.angle or 0.0
@@ -82,9 +87,7 @@ class CoreRecipe(BaseRecipe):
         return Reading(
             shot.shape,
             *status_of_count(len(candidates.taken)),
-            rows=tuple(
-                candidates.rows[candidates.taken][:, [_COLUMNS[name] for name in self.kept]]
-            ),
+            rows=tuple(candidates.rows[candidates.taken][:, [COLUMNS[name] for name in self.kept]]),
             excitations=_cores(cloud, candidates, angle),
             candidates=candidates,
             image=cloud.image,
@@ -95,17 +98,7 @@ class CoreRecipe(BaseRecipe):
 
     def described(self, excitation: Core, label: str) -> dict[str, Any]:
         """One view does not show the sense of a core's flow, and NIST's score is for stripes."""
-        x, y, position, width, depth, confidence = excitation
-        return {
-            "variant": "",
-            "confidence": confidence,
-            "x": x,
-            "y": y,
-            "position": position,
-            "width": width,
-            "depth": depth,
-            "quality": 0.0,
-        }
+        return excitation._asdict() | {"variant": "", "quality": 0.0}
 
     def keeping(self, names: Sequence[str]) -> Self:
         return self.model_validate(self.model_dump() | {"kept": tuple(names)})
@@ -116,8 +109,9 @@ def weigh_holes(cloud: Cloud, judge: Judge) -> Candidates:
     proposals = propose(levels)
     rows = measure_holes(cloud, levels, proposals)
     places = np.column_stack([proposals.holes[:, :2], rows[:, WIDTH]])
-    is_hole = rows[:, WIDTH] < max(_WIDEST_PX, _WIDEST_RADII * cloud.radius)
-    return Candidates(places[is_hole], cloud.view, rows[is_hole], judge(rows[is_hole]))
+    order = places[:, 0].argsort()
+    kept = order[rows[order, WIDTH] < max(_WIDEST_PX, _WIDEST_RADII * cloud.radius)]
+    return Candidates(places[kept], cloud.view, rows[kept], judge(rows[kept]))
 
 
 def _cores(cloud: Cloud, candidates: Candidates, angle: float) -> tuple[Core, ...]:
@@ -126,5 +120,6 @@ def _cores(cloud: Cloud, candidates: Candidates, angle: float) -> tuple[Core, ..
     (x, y), (centre_x, centre_y) = cloud.view.point(column, row), cloud.view.point(cloud.x, cloud.y)
     along = (x - centre_x) * math.cos(turn) + (y - centre_y) * math.sin(turn)
     depth = candidates.rows[taken, DEPTH].clip(0, 1)
-    table = np.array([x, y, along, width * step, depth, candidates.confidences[taken]])
+    error = _SCATTER * width * step / candidates.rows[taken, COLUMNS["local_prominence"]]
+    table = np.array([x, y, along, error, width * step, depth, candidates.confidences[taken]])
     return tuple(map(Core._make, table.T.tolist()))

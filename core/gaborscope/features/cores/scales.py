@@ -14,6 +14,8 @@ from gaborscope.jit import compiled
 
 # The first level's σ is 0.7 px and the last one's 11 px. A core's is 0.8 to 6.4 px.
 _LEVELS, _FEWEST_PIXELS = 9, 7
+# As a share of the peak: about the mean density where a pancake's texture is measured.
+_FULL = 0.6
 _TINY = np.float32(1e-15)
 
 
@@ -109,10 +111,13 @@ def texture(response: Plane, plane: Plane, dense: float) -> tuple[float, float, 
 
 
 @compiled
-def peaks(response: Plane, plane: Plane, least: float, contrast: float, thinnest: float) -> Floats:
+def peaks(
+    response: Plane, plane: Plane, least: float, sound: float, contrast: float, thinnest: float
+) -> Floats:
     """Return the column, row and height of each local maximum, to a fraction of a pixel.
 
     It must reach `least`, and be `contrast` of the density around it, which is over `thinnest`.
+    It must also reach `sound` where the cloud is full, and less where there is less to move.
     """
     rows, columns = response.shape
     found, count = np.empty((rows * columns // 4 + 1, 3)), 0
@@ -122,10 +127,14 @@ def peaks(response: Plane, plane: Plane, least: float, contrast: float, thinnest
             top = own[x]
             if top < least:
                 continue
+            around = plane[y, x] + top / 2
+            if around < thinnest or top < contrast * around:
+                continue
+            if top * top < sound * sound * min(around / _FULL, 1.0):
+                continue
             before = max(max(above[x - 1], above[x]), max(above[x + 1], own[x - 1]))
             after = max(max(below[x - 1], below[x]), max(below[x + 1], own[x + 1]))
-            around = plane[y, x] + top / 2
-            if top > before and top >= after and around > thinnest and top > contrast * around:
+            if top > before and top >= after:
                 found[count, 0] = x + summit(own[x - 1], top, own[x + 1])
                 found[count, 1] = y + summit(above[x], top, below[x])
                 found[count, 2] = top
