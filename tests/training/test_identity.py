@@ -22,11 +22,9 @@ from gaborscope_training.evaluation import evaluate_model
 from gaborscope_training.folds import cross_validation
 from gaborscope_training.identity.views import view_of
 from gaborscope_training.measuring import identify
-from gaborscope_training.simulation.core_shots import plain_shot
-from gaborscope_training.simulation.flat_traps import FlatTrap
 from gaborscope_training.simulation.lab import Lab
+from gaborscope_training.simulation.physics import SHOTS_A_STATE, flat_shots
 from gaborscope_training.simulation.scene import Scene
-from gaborscope_training.simulation.vortices import drawn
 from gaborscope_training.table import labelled_table
 from gaborscope_training.training import train
 
@@ -186,9 +184,9 @@ def test_a_released_model_of_files_is_compared_on_logged_shots_only_beside_its_f
 
 
 def test_pictures_of_one_state_with_cores_are_several_shots():
-    random, recipe = np.random.default_rng(0), RECIPES["cores"]
-    cloud = drawn(FlatTrap(80), 60, 0.05, False, random)
-    images = [plain_shot(cloud, random).image for _ in range(6)]
+    # The second state's pictures all have the same grain.
+    shots, recipe = flat_shots([0, 0, 1000]), RECIPES["cores"]
+    images = [shot.image for shot in shots[SHOTS_A_STATE:][:6]]
     samples = [*map(file, images), logged(images[0], recipe=recipe)]
     identities = identify(DataSet("shots.npz", samples), [view_of(recipe)])
     assert identities.shots.tolist() == [0, 1, 2, 3, 4, 5, 0]
