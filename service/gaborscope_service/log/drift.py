@@ -153,6 +153,7 @@ def _figures(
 
 def _against_training(rows: Floats, model: Model) -> Iterator[_Finding]:
     marks = model.artifact.percentiles[np.searchsorted(PERCENTILES, [1, 50, 99])].T.tolist()
+    noun = "excitations" if model.detector else "images"
     for feature, values, usual in zip(model.recipe.features, rows.T, marks, strict=True):
         if feature.of_measurement:
             continue
@@ -161,7 +162,7 @@ def _against_training(rows: Floats, model: Model) -> Iterator[_Finding]:
         figures.drifted = figures.outside >= DRIFTED_SHARE
         yield _Finding(
             figures,
-            f"In {figures.outside:.0%} of the latest shots, {feature.meaning} lies outside its "
+            f"In {figures.outside:.0%} of the latest {noun}, {feature.meaning} lies outside its "
             f"range in training, {figures.low:.3g} to {_amount(figures.high, feature.unit)}.",
         )
 
