@@ -107,3 +107,16 @@ def test_stripes_dust_and_a_cigars_vortex_are_no_cores(cores):
         assert (stripes.predict(image).count, cores.predict(image).count) == (1, 0)
     dusty = (Scene.draw([], seed, Lab(dust=(0.3, 0.5))).crop() for seed in range(30))
     assert not any("`cores`" in stripes.predict(image).message for image in dusty)
+
+
+def test_a_flat_topped_probe_beam_is_no_box(cores):
+    y, x = np.ogrid[:200, :200]
+    beam = 5000 * np.exp(-2 * (np.hypot(x - 100, y - 100) / 70) ** 6)
+    answer = cores.predict(np.random.default_rng(0).poisson(beam + 20).astype(np.uint16))
+    assert (answer.status, "raw camera frame" in answer.message) == ("unfamiliar", True)
+
+
+def test_a_gaussian_cloud_without_noise_is_no_beam(cores):
+    y, x = np.ogrid[:200, :200]
+    hole = 1 - 0.9 * np.exp(-((x - 110) ** 2 + (y - 95) ** 2) / 12)
+    assert cores.predict(np.exp(-((x - 100) ** 2 + (y - 100) ** 2) / 2000) * hole).count == 1

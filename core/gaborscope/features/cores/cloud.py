@@ -12,11 +12,12 @@ from gaborscope.features.reading import CloudFigures
 from gaborscope.features.solitons.atoms import Depths, atoms_in
 from gaborscope.features.solitons.exposure import Picture
 from gaborscope.features.solitons.planes import edge_of, normalised, resample
-from gaborscope.features.solitons.raw_frames import refuse_raw_frame
+from gaborscope.features.solitons.raw_frames import check_noise, check_shape
 from gaborscope.features.solitons.survey import (
     NOT_ON_A_BACKGROUND,
     Survey,
     fail_without_cloud,
+    likely_cloud,
     take_survey,
 )
 from gaborscope.features.status import FailedShot, Status
@@ -63,10 +64,11 @@ def find_cloud(picture: Picture) -> Cloud:
     survey = take_survey(picture.overview())
     base, height = _levels_of_overview(picture, survey)
     rows, columns = _box(survey.smooth > base + _OUTLINE * height, picture)
-    # Speckle also grows with the density, so only what has a beam's wings is suspected.
+    odds_of_beam = check_noise(picture, survey, (rows, columns))
+    # A box has the shape of a flat-topped beam, so shape counts only with a Gaussian's wings.
     wings, middle = (np.count_nonzero(survey.smooth > base + at * height) for at in (0.1, 0.5))
     if wings > _BEAM_WINGS * middle:
-        refuse_raw_frame(picture, survey, (rows, columns))
+        check_shape(normalised(survey.smooth, base, height), likely_cloud(survey, 1), odds_of_beam)
     aspect = picture.shot.pixel_aspect
     pixels = (rows.stop - rows.start) * (columns.stop - columns.start) * max(aspect, 1 / aspect)
     values, view = picture.region(rows, columns, math.ceil(math.sqrt(pixels / MOST_PIXELS)))

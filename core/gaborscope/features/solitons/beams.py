@@ -32,6 +32,8 @@ _FREEDOM = 4
 _POOR_MISFIT = 20.0
 # In electrons. No camera has more, but the faint grain of an enlarged picture asks for it.
 _MOST_READ_NOISE = 50.0
+# No pixel holds more, so a picture with less noise than theirs was drawn or smoothed.
+_MOST_ELECTRONS = 1e6
 
 # The rings, in radii, and the directions in which each is read.
 _RINGS, _SPOKES = np.arange(0.25, 1.7, 0.07), np.exp(1j * math.tau * np.arange(32) / 32)
@@ -65,6 +67,8 @@ def odds_by_noise(image: Array, samples: Floats, base: float, height: float) -> 
     levels, *measured = noise_curve(image, samples, base, height)
     if len(levels) < _FEWEST_BANDS:
         return 0.0
+    if measured[0].max() < -math.log(_MOST_ELECTRONS):
+        return -math.inf
     as_light, law, floor = _noise_misfit(
         np.log1p(np.outer(_GROWTHS, levels - levels[0])), *measured
     )

@@ -6,20 +6,12 @@ from gaborscope.arrays import Plane
 from gaborscope.features.geometry import Ellipse
 from gaborscope.features.solitons.beams import CERTAIN, LIKELY, odds_by_noise, odds_by_shape
 from gaborscope.features.solitons.exposure import Picture
-from gaborscope.features.solitons.planes import normalised
-from gaborscope.features.solitons.survey import Survey, likely_cloud, may_be_raw
+from gaborscope.features.solitons.survey import Survey, may_be_raw
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES
 
 # The length over the width. A probe beam is about round.
 _LONGEST_BEAM = 2.0
-
-
-def refuse_raw_frame(picture: Picture, survey: Survey, box: tuple[slice, slice]) -> None:
-    """Make both checks below on the overview, for a cloud whose rim is not fitted."""
-    if may_be_raw(picture, survey):
-        plane = normalised(survey.smooth, survey.base, survey.height)
-        check_shape(plane, likely_cloud(survey, 1), check_noise(picture, survey, box))
 
 
 def check_noise(picture: Picture, survey: Survey, box: tuple[slice, slice]) -> float:
