@@ -22,11 +22,14 @@ def chromium():
 
 
 @pytest.fixture(scope="module")
-def browser(chromium):
-    """Playwright keeps an event loop running, so it must not outlive these tests."""
+def tab(chromium):
+    """A new tab costs more than most tests. Playwright's event loop must not outlive them."""
     offline = ["--disable-background-networking", "--disable-component-update", "--no-pings"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=offline)
+        tab = playwright.chromium.launch(executable_path=chromium, args=offline).new_page()
+        tab.set_default_timeout(60_000)
+        tab.clock.install()
+        yield tab
 
 
 @pytest.fixture(scope="session")
@@ -66,17 +69,25 @@ def console_errors():
 
 
 @pytest.fixture
-def locked_page(browser, lab, console_errors):
+def locked_page(tab, lab, console_errors):
     """The page as it opens. Afterwards it must have had no error and called nothing else."""
-    page, urls = browser.new_page(base_url=lab), []
-    page.set_default_timeout(60_000)
-    page.on("console", lambda line: line.type == "error" and console_errors.append(line.text))
-    page.on("pageerror", lambda error: console_errors.append(str(error)))
-    page.on("request", lambda request: urls.append(request.url))
-    page.clock.install()
-    page.goto("/")
-    yield page
-    page.close()
+    urls = []
+    listeners = {
+        "console": lambda line: line.type == "error" and console_errors.append(line.text),
+        "pageerror": lambda error: console_errors.append(str(error)),
+        "request": lambda request: urls.append(request.url),
+    }
+    for listener in listeners.items():
+        tab.on(*listener)
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.emulate_media(color_scheme="light")
+    tab.goto(lab)
+    yield tab
+    for listener in listeners.items():
+        tab.remove_listener(*listener)
+    tab.evaluate("addEventListener('pagehide', () => sessionStorage.clear())")
+    tab.goto("about:blank")
+    tab.unroute_all()
     assert console_errors == []
     assert all(url.startswith((f"{lab}/", f"blob:{lab}/", "data:")) for url in urls)
     assert not any(TOKEN[:-1] in url for url in urls)

@@ -29,6 +29,7 @@ def expect_label(api):
 
     def expect_label(card, shot, shown, correction):
         expect(card.locator(".outcome b")).to_have_text(shown)
+        expect(card.locator(".unsaved")).to_have_count(0)
         assert api.get(f"/shots/{shot['id']}").json()["correction"] == correction
 
     return expect_label

@@ -14,7 +14,8 @@ export class Card {
   shot;
   #model;
   #classes = [];
-  #unsaved = 0;
+  /** The labels that wait for the service. */
+  #unsaved = [];
   #leaving = new AbortController();
   #outcome = element("span", { className: "line outcome" });
   #buttons = element("div", { className: "labels" });
@@ -107,22 +108,24 @@ export class Card {
 
   async label(label) {
     const { value } = this.#target;
-    this.#unsaved++;
+    this.#unsaved.push(label);
     this.show(this.shot);
     await saveLabel(this, value ? { label, excitation: Number(value) } : { label }).finally(() => {
-      this.#unsaved--;
+      this.#unsaved.shift();
       this.show(this.shot);
     });
   }
 
   show(shot) {
     this.shot = shot;
-    const [name, remark] = wordsFor(shot);
+    const waiting = this.#unsaved.at(-1);
+    const [name, remark] =
+      waiting === undefined ? wordsFor(shot) : [nameOf(waiting), "not saved yet"];
     const outcome = shot.correction || shot.label || shot.status;
-    const text = [element("b", {}, name), quiet(this.#unsaved ? "label not saved yet" : remark)];
+    const text = [element("b", {}, name), quiet(remark)];
     this.#outcome.replaceChildren(swatch(outcome, this.#model), ...text);
     this.node.style.setProperty("--outcome", colourOf(outcome, this.#model));
-    this.#controls.classList.toggle("unsaved", this.#unsaved > 0);
+    this.#controls.classList.toggle("unsaved", waiting !== undefined);
     const given = this.#target.value
       ? shot.excitation_corrections[this.#target.value]
       : shot.correction;

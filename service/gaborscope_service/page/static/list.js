@@ -36,9 +36,11 @@ export function followShots(chosen, leaving) {
   [model, signal, shownPath] = [chosen, leaving, ""];
   offer(status, [["", "Any status"], ...[...statuses.keys()].map((name) => [name, nameOf(name)])]);
   every(ROUND_MS, signal, refresh);
-  every(RUNS_ROUND_MS, signal, async () =>
-    offerRuns((await listRuns(signal)).map((one) => one.run)),
-  );
+  every(RUNS_ROUND_MS, signal, async () => {
+    const runs = await listRuns(signal);
+    // A long name can push the filters onto another line, and the list with them.
+    if (!isHeld()) offerRuns(runs.map((one) => one.run));
+  });
 }
 
 export const listRuns = async (leaving) => (await getJson(`runs?limit=${MOST_RUNS}`, leaving)).runs;
