@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _DATA_HELP = "Labscript files or folders of them, or a CSV with a column of files and of values."
 _AGAINST_HELP = "By default, the one that is likeliest to have been scanned."
 _WHERE_HELP = "Take only the shots with this value. It can be given several times."
+# The result counts every unreadable file, and `predict` names them all.
+_MOST_NAMED = 5
 
 
 def scan(
@@ -87,9 +89,10 @@ def _scanned(
     from gaborscope_cli.predictions import predictions_of
     from gaborscope_training.progress import console
 
-    outcomes = Outcomes()
+    outcomes, unreadable = Outcomes(), 0
     for answer in predictions_of(model, sources, jobs):
-        if answer.status is Status.UNREADABLE:
+        unreadable += answer.status is Status.UNREADABLE
+        if answer.status is Status.UNREADABLE and unreadable <= _MOST_NAMED:
             console.print(f"{answer.shot}: {answer.message}")
         if wanted.run in ("", answer.run) and wanted.variables.items() <= answer.variables.items():
             outcomes.add(answer)

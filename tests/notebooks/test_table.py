@@ -18,8 +18,8 @@ def test_a_stack_has_a_row_for_each_excitation_with_its_features(stack):
     assert table.status.tolist() == ["several", "several", "no_excitation", "ok"]
     assert table.loc[1, ["position", "skew"]].isna().all()
     second, row = model.explain(stack[0], excitation=1), table.iloc[1]
-    assert row.iloc[-len(model.feature_names) :].tolist() == [*second.features.values()]
-    assert (row.width, row.feature_width) == (second.excitations[1].width, second.features["width"])
+    assert row[model.feature_names].tolist() == [*second.features.values()]
+    assert row.excitation_width == second.excitations[1].width
     assert row.position_um == 2 * second.excitations[1].position
     assert model.table(list(stack), pixel_um=2).equals(table)
 

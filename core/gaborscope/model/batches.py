@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from gaborscope.apparatus import Apparatus
 from gaborscope.arrays import Array
@@ -14,6 +17,7 @@ from gaborscope.features.reading import Reading
 from gaborscope.images.arrangement import shots_in
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.files import files_in, grouped_frames, printable, read_grouped
+from gaborscope.model.arguments import shot_of
 from gaborscope.settings import Settings
 
 if TYPE_CHECKING:
@@ -58,6 +62,24 @@ def readings_of(model: "Model", source: Source) -> Iterator[tuple[str, Reading]]
             yield f"{name}[{index}]" if len(shots) > 1 else name, reading
     except GaborscopeError as error:
         yield name, Reading.refused(error, source.conditions)
+
+
+def readings_in(model: "Model", images: Any, apparatus: Apparatus) -> Iterator[tuple[str, Reading]]:
+    """The same for files and folders, a stack or a list. An array is named by its place."""
+    if isinstance(images, np.ndarray) and images.ndim > 1:
+        shots = shots_in(images, apparatus, batch=True)
+        yield from ((str(place), model.read(shot)) for place, shot in enumerate(shots))
+        return
+    items = [images] if isinstance(images, str | PathLike | bytes) else list(images)
+    if all(isinstance(item, str | PathLike) for item in items):
+        for source in sources_in(map(Path, items), apparatus):  # type: ignore[arg-type]
+            yield from readings_of(model, source)
+        return
+    for place, item in enumerate(items):
+        try:
+            yield str(place), model.read(shot_of(item, apparatus))
+        except GaborscopeError as error:
+            yield str(place), Reading.refused(error)
 
 
 def is_our_output(path: Path) -> bool:

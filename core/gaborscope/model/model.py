@@ -18,9 +18,12 @@ from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Explanation, Prediction, Region, Tabulation
 from gaborscope.model.arguments import Image, apparatus_of, shot_of
 from gaborscope.model.artifact import Artifact
+from gaborscope.model.batches import readings_in
 from gaborscope.model.detector import Detector
 from gaborscope.model.explaining import Explainer
 from gaborscope.model.familiarity import Familiarity
+from gaborscope.runs.outcomes import Outcomes
+from gaborscope.runs.results import Scan
 from gaborscope.settings import Settings
 
 if TYPE_CHECKING:
@@ -106,6 +109,16 @@ class Model:
         from gaborscope.model.data_frames import data_frame
 
         return data_frame(self, images, self._apparatus(angle, saturation_counts, keys))
+
+    def scan(self, files: Image | Iterable[Image], against: str = "", **keys: Any) -> Scan:
+        """Return what `gaborscope scan` gives for labscript files, or for folders of them."""
+        # The fits need scipy's optimisers, which are slow to import.
+        from gaborscope.runs.scanning import scan_of
+
+        apparatus, outcomes = self.applied(apparatus_of(self._apparatus_folder, **keys)), Outcomes()
+        for _, reading in readings_in(self, files, apparatus):
+            outcomes.add(self.prediction(reading))
+        return scan_of(outcomes, against)
 
     def applied(self, apparatus: Apparatus) -> Apparatus:
         """Return the apparatus as it holds for this model, which may bring its training's angle."""

@@ -22,13 +22,14 @@ from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope.plots import documents
 from gaborscope.plots.picture import Subject, is_of_cloud
 from gaborscope.plots.pixels import as_png, frames_png
+from gaborscope.runs.charts import charts_of, names_of
+from gaborscope.runs.wording import findings, remarks
 from gaborscope.samples import SAMPLES
 from gaborscope_service import page
 from gaborscope_service.answering import RunningService, service_of
 from gaborscope_service.drawing import draw
 from gaborscope_service.log.queries import ShotFilter
 from gaborscope_service.log.runs import scan_logged
-from gaborscope_service.page.run_view import RunView, view_of
 from gaborscope_service.page.subjects import draw_logged, frame_order, model_of, uploaded_subject
 from gaborscope_service.uploads import ExcitationQuery
 
@@ -107,8 +108,15 @@ def view_labels(service: RunningService, model: str) -> list[str]:
 
 
 @router.get("/view/run")
-def view_run(service: RunningService, query: Annotated[RunQuery, Query()]) -> RunView:
-    return view_of(scan_logged(service.log, ShotFilter(run=query.run), query.against))
+def view_run(service: RunningService, query: Annotated[RunQuery, Query()]) -> object:
+    """Give a run's scan as the page draws it: dots, fitted curves and words."""
+    scan = scan_logged(service.log, ShotFilter(run=query.run), query.against)
+    return scan.model_dump(include={"against", "variables", "shots"}) | {
+        "names": names_of(scan),
+        "findings": findings(scan),
+        "remarks": remarks(scan),
+        "charts": charts_of(scan),
+    }
 
 
 @router.get("/view/frames")
