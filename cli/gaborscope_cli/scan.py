@@ -84,7 +84,7 @@ def _scanned(
     model: "Model", sources: list["Source"], against: str, wanted: "Conditions", jobs: int | None
 ) -> "Scan":
     from gaborscope.features.status import Status
-    from gaborscope.runs.outcomes import NO_VARIABLES, Outcomes
+    from gaborscope.runs.outcomes import WHERE_FROM, Outcomes
     from gaborscope.runs.scanning import scan_of
     from gaborscope_cli.predictions import predictions_of
     from gaborscope_training.progress import console
@@ -102,7 +102,7 @@ def _scanned(
         raise InvalidInputError("No file could be read.")
     result = scan_of(outcomes, against)
     if not result.points:
-        raise InvalidInputError(f"No variable changes, so give --against. {NO_VARIABLES}")
+        raise InvalidInputError(f"No variable changes from shot to shot. {WHERE_FROM}")
     return result
 
 

@@ -110,7 +110,7 @@ def test_a_label_files_other_columns_are_variables(tmp_path, text, values):
     result = json.loads(run("scan", tmp_path / "shots.csv", "--against", "hold_time", "--json"))
     assert ([point["text"] for point in result["points"]], result["runs"]) == (values, ["x"])
     assert ("thousands" in result["survival"]["message"]) == ("500" in values)
-    run("tabularize", tmp_path / "shots.csv", "--out", tmp_path / "features.csv")
+    run("tabularize", tmp_path / "shots.csv", "--out", tmp_path / "features.csv", "--jobs", 1)
     first, _ = rows_of((tmp_path / "features.csv").read_text())
     assert [*first.values()][-2:] in (["x", "0.5"], ["x", "500.0"])
 

@@ -11,6 +11,10 @@ from gaborscope.features.status import MEASURED, Status
 from gaborscope.model.answers import ClassifiedExcitation, Prediction
 
 _MOST_NAMED = 12
+WHERE_FROM = (
+    "Variables come from a labscript file's globals, the columns of a label file, or a query such "
+    "as var.hold_time=0.12."
+)
 
 
 class Outcome(NamedTuple):
@@ -98,14 +102,8 @@ class Outcomes:
         choices = dict.fromkeys([*alike, *get_close_matches(wanted, known), *known])
         raise InvalidInputError(
             f"No shot has the variable `{wanted[:100]}`. "
-            + (f"Choose from {', '.join([*choices][:_MOST_NAMED])}." if known else NO_VARIABLES)
+            + (f"Choose from {', '.join([*choices][:_MOST_NAMED])}." if known else WHERE_FROM)
         )
-
-
-NO_VARIABLES = (
-    "The shots have no variables. They come from a labscript file's globals, the columns of a "
-    "label file, or a query such as var.hold_time=0.12."
-)
 
 
 def _plain(name: str) -> str:

@@ -9,7 +9,7 @@ from gaborscope.arrays import Array
 from gaborscope.conditions import Value
 from gaborscope.runs.lifetime import NO_DECAY, Tally, fit_lifetime
 from gaborscope.runs.oscillation import follow
-from gaborscope.runs.outcomes import NO_VARIABLES, Outcome, Outcomes
+from gaborscope.runs.outcomes import WHERE_FROM, Outcome, Outcomes
 from gaborscope.runs.points import point_of
 from gaborscope.runs.results import Oscillation, Point, Scan, Survival
 from gaborscope.runs.track import Sightings
@@ -82,7 +82,7 @@ def _why_no_fit(groups: Groups) -> str:
             "Write numbers with no unit, and with no mark between their thousands."
         )
     if len(groups) < 2:
-        return "A fit needs a variable that has several values." if groups else NO_VARIABLES
+        return f"A fit needs a variable that has several values. {WHERE_FROM}"
     first, *_, last = map(float, groups)
     return "" if 1e-100 < last - first < 1e100 else "The variable's range is too extreme to fit."
 

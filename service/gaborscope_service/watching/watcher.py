@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import apsw
@@ -19,7 +18,7 @@ from gaborscope.images.files import printable
 from gaborscope.images.shot import Shot
 from gaborscope.model.batches import is_our_output
 from gaborscope.model.store import Resolved
-from gaborscope_service.answering import Service
+from gaborscope_service.answering import Service, read_for_log
 from gaborscope_service.log.database import FAULTS, log_path, opened
 from gaborscope_service.log.files import LOCK_NAME, locked
 from gaborscope_service.log.watched import Stamp, seen_files
@@ -169,9 +168,9 @@ class Watcher:
         folder = "_".join(path.parent.relative_to(self._tree.root).parts) or self._tree.root.name
         conditions = Conditions(printable(folder)[-LONGEST_TEXT:]).under(shot.conditions)
         try:
-            return resolved.model.read(shot.under(conditions))
+            return read_for_log(resolved.model, shot.under(conditions))
         except GaborscopeError as error:
-            return replace(Reading.refused(error), conditions=conditions)
+            return Reading.refused(error, conditions)
 
     def _commit(self, entry: Entry, readings: dict[str, Reading], resolved: Resolved) -> None:
         path = entry.arrival.path.relative_to(self._tree.root)
