@@ -21,7 +21,7 @@ from gaborscope_training.progress import tracked
 # Fewer are answered in less time than processes take to start.
 _FEWEST_SHARED = 40
 _SOURCES_A_TASK = 16
-# A fork starts with the compiled loops loaded, which saves over a second. Only Linux's is safe.
+# A fork starts with the libraries loaded, which saves a second. Only Linux's is safe.
 _START = "fork" if sys.platform == "linux" else "spawn"
 
 
@@ -29,13 +29,9 @@ def predictions_of(
     model: Model, sources: list[Source], jobs: int | None = None
 ) -> Iterator[Prediction]:
     """`jobs` is the number of processes, by default one a core."""
-    first, *others = sources
-    # Here, the first shot loads or compiles the loops once for all.
-    yield from _answers(model, first)
-    if others:
-        with _answering(model, others, jobs or cpu_count()) as answers:
-            shown = tracked(chain([[]], answers), "Predicting", len(sources))
-            yield from chain.from_iterable(shown)
+    with _answering(model, sources, jobs or cpu_count()) as answers:
+        shown = tracked(answers, "Predicting", len(sources)) if len(sources) > 1 else answers
+        yield from chain.from_iterable(shown)
 
 
 @contextmanager
