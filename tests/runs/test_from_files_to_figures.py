@@ -100,6 +100,7 @@ def test_labscripts_globals_are_numbers_or_text_and_odd_ones_are_left_out(tmp_pa
     [
         ("file,Hold Time,run\na.npy,0.5,x\nb.npy,1.25,x\n", ["0.5", "1.25"]),
         ("Tuesday\nFile;hold_time;Run\n\na.npy;0,5;x\nb.npy;1,250;x\n", ["0.5", "1.25"]),
+        ("file;hold_time;run\na.npy;0,5;x\nb.npy;1.250;x\nTotal;-;x\n", ["0.5", "1250"]),
         ('file,hold_time,run\na.npy,500,x\nb.npy,"1,250",x\n', ["500", "1,250"]),
     ],
 )
@@ -111,7 +112,7 @@ def test_a_label_files_other_columns_are_variables(tmp_path, text, values):
     assert ([point["text"] for point in result["points"]], result["runs"]) == (values, ["x"])
     assert ("thousands" in result["survival"]["message"]) == ("500" in values)
     run("tabularize", tmp_path / "shots.csv", "--out", tmp_path / "features.csv", "--jobs", 1)
-    first, _ = rows_of((tmp_path / "features.csv").read_text())
+    first, *_ = rows_of((tmp_path / "features.csv").read_text())
     assert [*first.values()][-2:] in (["x", "0.5"], ["x", "500.0"])
 
 

@@ -19,7 +19,7 @@ _FALSE_ALARMS = 0.01
 _FEWEST_VALUES = 7
 # A shorter piece of a sine is hardly told from a parabola.
 _FEWEST_PERIODS = 0.75
-_MOST_PERIODS = 2000
+_MOST_PERIODS = 500
 _STEPS_A_PERIOD = 8
 # In periods: two frequencies that are closer cannot be told apart, nor one from its alias.
 _RESOLUTION = 0.5

@@ -7,6 +7,7 @@ import numpy as np
 
 from gaborscope.arrays import Array
 from gaborscope.conditions import Value
+from gaborscope.features.status import Status
 from gaborscope.runs.lifetime import NO_DECAY, Tally, fit_lifetime
 from gaborscope.runs.oscillation import follow
 from gaborscope.runs.outcomes import WHERE_FROM, Outcome, Outcomes
@@ -54,7 +55,7 @@ def _grouped(outcomes: Outcomes, against: str) -> Groups:
     """Numbers come first, in rising order. The order in which the shots came leaves no trace."""
     groups: Groups = defaultdict(list)
     for value, shot in zip(outcomes.values(against), outcomes.shots, strict=True):
-        if value is not None:
+        if value is not None and shot.status is not Status.UNREADABLE:
             groups[value].append(shot)
     return {
         value: sorted(groups[value], key=lambda shot: shot.positions)

@@ -4,14 +4,14 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array
-from gaborscope.conditions import PREFIX, Conditions, fits, value_of
+from gaborscope.conditions import PREFIX
 from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
 from gaborscope.features.status import Status
 from gaborscope.images.frames import role_of
@@ -24,6 +24,7 @@ from gaborscope_training.datasets.folders import (
 )
 from gaborscope_training.datasets.npz import read_npz
 from gaborscope_training.datasets.samples import DataSet, Mark, Sample, part_named
+from gaborscope_training.datasets.variables import conditions_of
 
 # Each column's titles. Where a file has several of them, the earliest here is taken.
 _TITLES = {
@@ -44,7 +45,6 @@ _TITLES = {
 SUFFIXES = ".csv", ".tsv", ".txt"
 _DELIMITERS = ",;\t"
 _MAYBE_THOUSANDS = re.compile(r"\d{1,3}[.,]\d{3}")
-_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _IN_NPZ = re.compile(r"(.+\.npz)\[(\d{1,9})\]", re.IGNORECASE)
 
 Row = dict[str, str]
@@ -55,11 +55,10 @@ def read_label_file(path: Path, folder: Path, select: str | None = None) -> Data
     sources, samples, simulated = _Sources(folder, select), [], is_marked_simulated(folder)
     marked: dict[str, _Marked] = {}
     rows = dict(_rows(path))
-    unsure = _maybe_thousands(rows.values())
-    for line, row in rows.items():
+    for (line, row), conditions in zip(rows.items(), conditions_of([*rows.values()]), strict=True):
         try:
             sample = _sample(row, sources, f"{path.name}, line {line}")
-            sample = replace(sample, conditions=_conditions(row, unsure))
+            sample = replace(sample, conditions=conditions)
             if row.get("excitation"):
                 marked.setdefault(sample.name, _Marked(replace(sample, label=""))).add(row)
             else:
@@ -140,22 +139,6 @@ def _sample(row: Row, sources: _Sources, place: str) -> Sample:
         if (text := row.get("saturation_counts"))
         else NO_APPARATUS,
     )
-
-
-def _conditions(row: Row, unsure: set[str]) -> Conditions:
-    variables = {
-        key.removeprefix(PREFIX): cell if key in unsure and "," in cell else value_of(cell)
-        for key, cell in row.items()
-        if key.startswith(PREFIX) and cell
-    }
-    return Conditions(row.get("run", ""), {k: v for k, v in variables.items() if fits(k, v)})
-
-
-def _maybe_thousands(rows: Iterable[Row]) -> set[str]:
-    """Return the columns with numbers such as 1,500, and none that shows the comma is decimal."""
-    commas = {(key, cell) for row in rows for key, cell in row.items() if "," in cell}
-    sure = {key for key, cell in commas if not _WITH_THOUSANDS.fullmatch(cell)}
-    return {key for key, _ in commas} - sure
 
 
 def _no_file() -> Array:
