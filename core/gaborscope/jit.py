@@ -5,6 +5,7 @@ the loop's own file before it uses that code again. So we name each cache file f
 """
 
 import hashlib
+import logging
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,6 +43,12 @@ class _CacheFiles(CompileResultCacheImpl):  # type: ignore[misc]
 class _Cache(FunctionCache):  # type: ignore[misc]
     _impl_class = _CacheFiles
 
+    def load_overload(self, signature: object, context: object) -> object:
+        code = super().load_overload(signature, context)
+        if code is None:
+            _announce_compiling()
+        return code
+
     def save_overload(self, signature: object, code: object) -> None:
         """Clear out the code of earlier sources. Each source folder has a cache of its own."""
         for path in Path(self.cache_path).glob("*.nb[ic]"):
@@ -49,6 +56,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
                 with suppress(OSError):
                     path.unlink()
         super().save_overload(signature, code)
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).warning(
+        "Compiling, which can take half a minute. Later runs will not need to."
+    )
 
 
 @cache

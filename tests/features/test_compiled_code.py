@@ -18,7 +18,9 @@ def test_compiled_code_is_kept_until_any_source_changes(tmp_path):
         (tmp_path / "lab" / "constants.py").write_text(f"GAIN = {gain}")
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         command = [sys.executable, "-B", "-c", RUN]
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
+        ran = subprocess.run(command, cwd=tmp_path, env=environment, text=True, capture_output=True)
+        assert ("Compiling" in ran.stderr) == ran.stdout.endswith(" 0\n")
+        return ran.stdout.split()
 
     (tmp_path / "lab").mkdir()
     (tmp_path / "lab" / "loop.py").write_text(LOOP)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaborscope.arrays import Array, Plane
+from gaborscope.features.bank.measure import evidence_maps
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.model.answers import DecidingTerm
 from gaborscope.plots.canvas import INK, Plot, shortened, spoken
@@ -45,9 +46,6 @@ def evidence_plot(
     """The image, lit up where each of the term's features comes from, with its box."""
 
     def draw(axes: "Axes") -> None:
-        # The bank needs scipy's FFT, which a service for solitons should not wait for.
-        from gaborscope.features.bank.measure import evidence_maps
-
         colours = 0.75 * image_colours(image)
         for line, (box, glow) in enumerate(zip(term.boxes, _GLOWS, strict=False)):
             strength = 0.75 * evidence_maps(image, recipe, [box.feature])[0][..., np.newaxis] ** 2

@@ -79,7 +79,7 @@ class BankRecipe(BaseRecipe):
         return self.catalogue.features
 
     def read(self, shot: Shot, judge: Judge | None = None) -> Reading:
-        # The bank needs scipy's FFT, which a service for solitons should not wait for.
+        # `measure` is built on this class, so it cannot be imported before it.
         from gaborscope.features.bank.measure import bank_values, working_image
         from gaborscope.features.bank.resizing import missing_share
 
