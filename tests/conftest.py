@@ -1,9 +1,13 @@
+import os
 import time
 from pathlib import Path
 
 import pytest
 from harness.live_server import serving
 from hypothesis import settings
+
+# As in the commands. Test workers share the cores, and threads would change the last digits.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

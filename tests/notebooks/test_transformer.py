@@ -40,7 +40,8 @@ def test_each_image_gets_one_named_row_also_from_workers():
     ]
     assert sorted(likeliest) == [0, 1]
     for row, index in enumerate(likeliest):
-        assert table.loc[row].to_dict() == model.explain(images[row], excitation=index).features
+        features = model.explain(images[row], excitation=index).features
+        assert table.loc[row].to_dict() == pytest.approx(features)
 
 
 @pytest.mark.parametrize("images", [np.ones((40, 40)), "shot.npy", iter([np.ones((40, 40))])])
