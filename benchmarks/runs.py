@@ -133,7 +133,7 @@ def _timed(command: list[str], cores: int) -> tuple[float, int]:
     with psutil.Popen(["taskset", "-c", allowed, *command], stdout=quiet, stderr=quiet) as process:
         while True:
             try:
-                assert process.wait(0.5) == 0
+                assert process.wait(2) == 0
                 return time.perf_counter() - start, peak // 10**6
             except psutil.TimeoutExpired:
                 peak = max(peak, _memory(process))

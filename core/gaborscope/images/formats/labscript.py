@@ -5,12 +5,23 @@ from itertools import islice
 
 import h5py
 import numpy as np
-from h5py import h5a
+from h5py import h5a, h5t
 
-from gaborscope.conditions import LONGEST_TEXT, MOST_VARIABLES, Conditions, Value, fits, rounded
+from gaborscope.conditions import (
+    LONGEST_TEXT,
+    MOST_VARIABLES,
+    Conditions,
+    Value,
+    fits,
+    rounded,
+    value_of,
+)
 from gaborscope.errors import NotRunError
 from gaborscope.images.containers import Contents
 from gaborscope.images.shot import SMALLEST_SIDE
+
+# h5py stores a truth as an enumeration.
+_NUMBERS = h5t.FLOAT, h5t.INTEGER, h5t.ENUM
 
 
 def check_has_run(file: h5py.File, contents: Contents) -> None:
@@ -26,6 +37,8 @@ def conditions_in(file: h5py.File) -> Conditions:
     group = file.get("globals")
     names = islice(group.attrs, MOST_VARIABLES) if isinstance(group, h5py.Group) else ()
     values = {name: _value(group, name) for name in names if isinstance(name, str)}
+    # Text is read as a query's is, or no filter could match it.
+    values |= {name: value_of(one) for name, one in values.items() if isinstance(one, str)}
     variables = {name: one for name, one in values.items() if one != "" and fits(name, one)}
     return Conditions(_run(file)[:LONGEST_TEXT], variables)
 
@@ -43,15 +56,16 @@ def _value(group: h5py.Group, name: str) -> Value:
     # No odd attribute is a reason to refuse the images.
     with suppress(KeyError, OSError, TypeError, ValueError):
         attribute = h5a.open(group.id, name.encode())
-        if attribute.shape != ():
-            return ""
-        # Twice as quick as `attrs`, which counts in a file with hundreds of globals.
-        stored = np.empty((), attribute.dtype)
-        attribute.read(stored)
-        if stored.dtype.kind == "f":
-            return rounded(float(str(stored)))  # as text, 0.12 in 32 bits is still 0.12
-        if stored.dtype.kind in "biu":
-            return float(stored)
-        if isinstance(text := stored.item(), bytes):
-            return text.decode(errors="replace")
+        kind = attribute.get_type()
+        family, size = kind.get_class(), kind.get_size()
+        # Through `attrs`, 300 globals would take 21 ms in place of 15.
+        if family in _NUMBERS and attribute.get_storage_size() == size:
+            attribute.read(number := np.empty(()), h5t.NATIVE_DOUBLE)
+            is_single = family == h5t.FLOAT and size == np.float32().itemsize
+            # As text, 0.12 in 32 bits is still 0.12.
+            return rounded(float(str(np.float32(number)) if is_single else number))
+        if family == h5t.STRING and attribute.shape == ():
+            text = group.attrs[name]
+            encoded = text.encode(errors="replace") if isinstance(text, str) else bytes(text)
+            return encoded.decode(errors="replace")
     return ""
