@@ -59,7 +59,7 @@ class Model:
         saturation_counts: float | None = None,
         **keys: Any,
     ) -> Prediction:
-        apparatus = self._apparatus(angle, saturation_counts, keys)
+        apparatus = self._apparatus(angle=angle, saturation_counts=saturation_counts, **keys)
         return self.prediction(self.read(shot_of(image, apparatus)))
 
     def explain(
@@ -72,7 +72,7 @@ class Model:
         **keys: Any,
     ) -> Explanation:
         """Of several excitations, explain the one with this index. A notebook draws the answer."""
-        apparatus = self._apparatus(angle, saturation_counts, keys)
+        apparatus = self._apparatus(angle=angle, saturation_counts=saturation_counts, **keys)
 
         def draw(explanation: Explanation) -> str:
             # Plots are built on models, so they cannot be imported before this module is.
@@ -91,7 +91,7 @@ class Model:
         saturation_counts: float | None = None,
         **keys: Any,
     ) -> Tabulation:
-        apparatus = self._apparatus(angle, saturation_counts, keys)
+        apparatus = self._apparatus(angle=angle, saturation_counts=saturation_counts, **keys)
         return self.tabulation(self.read(shot_of(image, apparatus)))
 
     def table(
@@ -108,14 +108,15 @@ class Model:
         # pandas is slow to import, and nothing else here needs it.
         from gaborscope.model.data_frames import data_frame
 
-        return data_frame(self, images, self._apparatus(angle, saturation_counts, keys))
+        apparatus = self._apparatus(angle=angle, saturation_counts=saturation_counts, **keys)
+        return data_frame(self, images, apparatus)
 
     def scan(self, files: Image | Iterable[Image], against: str = "", **keys: Any) -> Scan:
         """Return what `gaborscope scan` gives for labscript files, or for folders of them."""
-        # The fits need scipy's optimisers, which are slow to import.
+        # The fits need scipy's special functions, which a prediction should not wait for.
         from gaborscope.runs.scanning import scan_of
 
-        apparatus, outcomes = self.applied(apparatus_of(self._apparatus_folder, **keys)), Outcomes()
+        apparatus, outcomes = self._apparatus(**keys), Outcomes()
         for _, reading in readings_in(self, files, apparatus):
             outcomes.add(self.prediction(reading))
         return scan_of(outcomes, against)
@@ -136,11 +137,8 @@ class Model:
     def _apparatus_folder(self) -> ApparatusFolder:
         return ApparatusFolder(Settings().home)
 
-    def _apparatus(
-        self, angle: float | None, counts: float | None, keys: dict[str, Any]
-    ) -> Apparatus:
-        chosen = apparatus_of(self._apparatus_folder, angle=angle, saturation_counts=counts, **keys)
-        return self.applied(chosen)
+    def _apparatus(self, **keys: Any) -> Apparatus:
+        return self.applied(apparatus_of(self._apparatus_folder, **keys))
 
     def read(self, shot: Shot) -> Reading:
         """Measure a shot. One that is far from the training data becomes `unfamiliar`."""

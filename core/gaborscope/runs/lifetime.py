@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq, minimize, minimize_scalar
+import scipy  # it loads `optimize` on first use, which saves a service without scans 17 MB
 from scipy.special import xlog1py, xlogy
 
 from gaborscope.arrays import Floats
@@ -37,10 +37,10 @@ class Tally(NamedTuple):
         chance = initial * np.exp(-decays)
         return -float((xlogy(self.alive, chance) + xlog1py(self.shots - self.alive, -chance)).sum())
 
-    def decays(self) -> bool:
-        """Whether an exponential fits better than a constant share."""
-        steady = self.misfit(math.inf, self.alive.sum() / self.shots.sum())
-        return steady - self.best(False)[0] > _SIGNIFICANT
+    def decay(self) -> tuple[float, list[float]] | None:
+        """Return the `best` exponential, unless a constant share fits about as well."""
+        steady, plain = self.misfit(math.inf, self.alive.sum() / self.shots.sum()), self.best(False)
+        return plain if steady - plain[0] > _SIGNIFICANT else None
 
     def best(self, with_shape: bool) -> tuple[float, list[float]]:
         """Return the least misfit, and the arguments of `misfit` that give it."""
@@ -48,11 +48,14 @@ class Tally(NamedTuple):
         area = float(np.trapezoid(self.alive / self.shots, self.times))
         start = [math.log(max(area, 0.01)), 0.9, 1.5][: 2 + with_shape]
         bounds = [_LOG_LIFETIMES, _INITIALS, _SHAPES][: 2 + with_shape]
-        fit = minimize(lambda p: self.misfit(*p), start, method="Nelder-Mead", bounds=bounds)
+        fit = scipy.optimize.minimize(
+            lambda p: self.misfit(*p), start, method="Nelder-Mead", bounds=bounds
+        )
         return float(fit.fun), fit.x.tolist()
 
     def profile(self, log_lifetime: float, with_shape: bool) -> float:
         """Return the least misfit that this lifetime allows."""
+        minimize_scalar = scipy.optimize.minimize_scalar
 
         def over_initial(shape: float) -> float:
             fit = minimize_scalar(lambda s: self.misfit(log_lifetime, s, shape), bounds=_INITIALS)
@@ -70,16 +73,16 @@ def fit_lifetime(tally: Tally, start: float, span: float) -> Survival:
     """`start` and `span` turn the times back into the variable's values."""
     if len(tally.times) < _FEWEST_VALUES:
         return Survival(message=f"A fit needs shots at {_FEWEST_VALUES} or more values.")
-    if not tally.decays():
+    if not (plain := tally.decay()):
         return Survival(message=NO_DECAY)
-    plain, shaped = tally.best(False), tally.best(True)
+    shaped = tally.best(True)
     with_shape = plain[0] - shaped[0] > _SIGNIFICANT
     least, (log_lifetime, initial, *shape) = shaped if with_shape else plain
 
     def beyond_interval(trial: float) -> float:
         return tally.profile(trial, with_shape) - least - 0.5
 
-    reach = math.log(_WIDEST_INTERVAL)
+    brentq, reach = scipy.optimize.brentq, math.log(_WIDEST_INTERVAL)
     low, high = (
         brentq(beyond_interval, log_lifetime, end, xtol=1e-4) if beyond_interval(end) > 0 else end
         for end in (log_lifetime - reach, log_lifetime + reach)

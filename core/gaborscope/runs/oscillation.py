@@ -27,6 +27,7 @@ _PEAKS_TRIED = 5
 # In standard deviations: what counts as measured, for an amplitude.
 _SIGNIFICANT = 3.0
 _CENTRE, _COSINE, _SINE, _PERIODS, _GROWTH = range(5)
+_STILL = "The positions show no oscillation beyond their scatter."
 _TOO_COARSE = "The values are too far apart to show how the position changes. Scan in finer steps."
 
 
@@ -89,14 +90,17 @@ def _search(seen: Sightings, start: float, span: float) -> tuple[Oscillation, Ar
     (growing,) = tracks_of(seen, _sine, np.array([[*steady.parameters, 0]]), ranges)
     track = growing if _beats(growing, steady) else steady
     means = _Means.of(seen.only(track.followed))
-    if doubt := _doubt(track, drift, means, highest):
+    if len(means.times) < _FEWEST_VALUES or not _beats(track, drift):
+        return Oscillation(message=_STILL), drift.followed
+    fit = _fitted(means, _sine, track.parameters)
+    if doubt := _doubt(fit, means, highest):
         return Oscillation(message=doubt), drift.followed
     for rival in rivals:
         if abs(_periods(rival) - _periods(track)) > _RESOLUTION and not _beats(track, rival):
             both = " and ".join(f"{_periods(one) / span:.3g}" for one in (track, rival))
             torn = f"The frequencies {both} both fit. Add values between yours."
             return Oscillation(message=torn), track.followed
-    found = _in_units(_fitted(means, _sine, track.parameters), start, span)
+    found = _in_units(fit, start, span)
     if found.amplitude < _SIGNIFICANT * found.amplitude_error:
         return Oscillation(message=_TOO_COARSE), drift.followed
     return found, track.followed
@@ -110,21 +114,18 @@ def _periods(sine: Track | _Fit) -> float:
     return abs(float(sine.parameters[_PERIODS]))
 
 
-def _doubt(track: Track, drift: Track, means: _Means, highest: float) -> str:
+def _doubt(fit: _Fit, means: _Means, highest: float) -> str:
     """Say why the sine is not believed, or nothing.
 
-    It must beat a parabola twice. Among all sightings, since any curve fits those that it picks.
-    And among the means, since the shots at one value may share an offset.
+    It has beaten a parabola among all sightings, since any curve fits those that it picks.
+    It must do so among the means too, since the shots at one value may share an offset.
     """
-    still = "The positions show no oscillation beyond their scatter."
-    if len(means.times) < _FEWEST_VALUES or not _beats(track, drift):
-        return still
-    fit, parabola = _fitted(means, _sine, track.parameters), _fitted(means, polynomial, np.zeros(3))
+    parabola = _fitted(means, polynomial, np.zeros(3))
     # The F test. A search over more frequencies meets more that fit by chance.
     added, freedom = len(fit.parameters) - 2, len(means.times) - len(fit.parameters)
     gain = max(parabola.misfit - fit.misfit, 0) / (fit.misfit + 1e-30)
     if fdtrc(added, freedom, gain * freedom / added) * 2 * highest > _FALSE_ALARMS:
-        return still
+        return _STILL
     if _periods(fit) * np.ptp(means.times) < _FEWEST_PERIODS:
         return "The position changes, but the scan shows less than a period. Scan further."
     return "" if 2 * (highest - _periods(fit)) > _RESOLUTION else _TOO_COARSE

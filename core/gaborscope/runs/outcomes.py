@@ -41,8 +41,8 @@ class Outcomes:
 
     def __init__(self) -> None:
         self.shots: list[Outcome] = []
-        self.runs: Counter[str] = Counter()
-        self.models: Counter[str] = Counter()
+        self.runs: set[str] = set()
+        self.models: set[str] = set()
         self.classes: dict[str, None] = {}
         self._first: dict[str, Value] = {}
 
@@ -74,8 +74,8 @@ class Outcomes:
                 {name: own.get(name) for name in first | own if own.get(name) != first.get(name)},
             )
         )
-        self.runs[answer.run] += 1
-        self.models[f"{answer.model}:{answer.version}"] += 1
+        self.runs |= {answer.run} - {""}
+        self.models.add(f"{answer.model}:{answer.version}")
         self.classes |= dict.fromkeys([*answer.probabilities, *labels])
 
     def values(self, name: str) -> list[Value | None]:
@@ -92,9 +92,9 @@ class Outcomes:
                 ranks[name] = max(counts.values()) == 1, -len(counts), name
         return sorted(ranks, key=ranks.__getitem__)
 
-    def named(self, wanted: str) -> str:
+    def named(self, wanted: str, varying: list[str]) -> str:
         """Return the variable of that name, in any letter case if that is unambiguous."""
-        known = [*dict.fromkeys([*self.varying(), *self._first])]
+        known = [*dict.fromkeys([*varying, *self._first])]
         known += {name for shot in self.shots for name in shot.changed}.difference(known)
         alike = [name for name in known if _plain(name) == _plain(wanted)]
         if wanted in known or len(alike) == 1:

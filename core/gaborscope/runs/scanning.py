@@ -21,7 +21,7 @@ Groups = dict[Value, list[Outcome]]
 def scan_of(outcomes: Outcomes, against: str = "") -> Scan:
     """Without `against`, take the variable that is likeliest to have been scanned."""
     varying = outcomes.varying()
-    against = outcomes.named(against) if against else next(iter(varying), "")
+    against = outcomes.named(against, varying) if against else next(iter(varying), "")
     groups = _grouped(outcomes, against)
     shots = [(value, shot) for value, group in groups.items() for shot in group]
     in_um = _all_in_micrometres([shot for _, shot in shots])
@@ -29,15 +29,16 @@ def scan_of(outcomes: Outcomes, against: str = "") -> Scan:
     positions = np.array([x for _, s in shots for x in (s.positions_um if in_um else s.positions)])
     positions *= _senses(np.array([shot.angle for _, shot in shots])[owners])
 
-    oscillation, followed = Oscillation(message=_why_no_fit(groups)), np.ones(len(owners), bool)
-    if not oscillation.message:
+    no_fit = _why_no_fit(groups)
+    oscillation, followed = Oscillation(message=no_fit), np.ones(len(owners), bool)
+    if not no_fit:
         values = np.array([value for value, _ in shots])
         start, span = float(values[0]), float(values[-1] - values[0])
         seen = Sightings((values[owners] - start) / span, positions, owners)
         oscillation, followed = follow(seen, start, span)
     points = [*_points(groups, [*outcomes.classes], owners[followed], positions[followed])]
     return Scan(
-        runs=sorted(filter(None, outcomes.runs)),
+        runs=sorted(outcomes.runs),
         against=against,
         variables=varying,
         models=sorted(outcomes.models),
@@ -47,7 +48,7 @@ def scan_of(outcomes: Outcomes, against: str = "") -> Scan:
         classes=[*outcomes.classes],
         points=points,
         oscillation=oscillation,
-        survival=_survival(groups, points, oscillation.found),
+        survival=Survival(message=no_fit) if no_fit else _survival(points, oscillation.found),
     )
 
 
@@ -99,9 +100,7 @@ def _points(groups: Groups, classes: list[str], owners: Array, positions: Array)
         first += len(shots)
 
 
-def _survival(groups: Groups, points: list[Point], oscillates: bool) -> Survival:
-    if message := _why_no_fit(groups):
-        return Survival(message=message)
+def _survival(points: list[Point], oscillates: bool) -> Survival:
     rows = [(one.value, one.shots, one.followed, one.survival) for one in points if one.shots]
     if len(rows) < 2:
         return Survival(message="Too few shots could be measured.")
@@ -109,7 +108,7 @@ def _survival(groups: Groups, points: list[Point], oscillates: bool) -> Survival
     start, span = float(values[0]), float(np.ptp(values))
     tally = Tally((values - start) / span, shots, followed)
     # With no oscillation the track is less sure, and leaving it must not pass for a decay.
-    if not oscillates and not tally._replace(alive=np.round(shares * shots)).decays():
+    if not oscillates and not tally._replace(alive=np.round(shares * shots)).decay():
         return Survival(message=NO_DECAY)
     return fit_lifetime(tally, start, span)
 
@@ -128,7 +127,7 @@ def _warnings(outcomes: Outcomes, against: str, varying: list[str]) -> Iterator[
         # One that is new in every shot, such as a counter, says nothing of the experiment.
         if len({*values}) < len({*zip(values, others, strict=True)}) and _repeats(others):
             yield f"Shots with different values of `{name}` are taken together."
-    for kind, found in ("runs", {*outcomes.runs} - {""}), ("models", outcomes.models):
+    for kind, found in ("runs", outcomes.runs), ("models", outcomes.models):
         if len(found) > 1:
             yield f"The shots of {len(found)} {kind} are taken together."
 
