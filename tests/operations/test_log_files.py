@@ -14,6 +14,7 @@ from harness.live_server import serving
 from harness.log_client import CROP, Caller
 
 from gaborscope_service.log.database import connect, log_path
+from gaborscope_service.log.files import open_files
 from gaborscope_service.log.schema import FORMAT
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="open files cannot be moved")
@@ -141,3 +142,17 @@ def test_the_log_never_runs_on_an_sqlite_that_can_corrupt_it(started, home, monk
 def test_a_flush_reaches_the_disk_itself_on_macos(home):
     with closing(connect(log_path(home))) as database:
         assert database.pragma("fullfsync") == 1
+
+
+def test_a_log_that_is_moved_while_it_is_being_opened_is_opened_anew(home, tmp_path):
+    connect(path := log_path(home)).close()
+    moves = [tmp_path / "moved.sqlite"]
+
+    def prepare(database):
+        if moves:
+            path.rename(moves.pop())
+        database.execute("PRAGMA journal_mode = WAL; CREATE TABLE anew (id)").fetchall()
+
+    with closing(open_files(path, 1, prepare)) as database:
+        assert not database.has_moved()
+        assert database.execute("SELECT name FROM sqlite_schema").get == "anew"

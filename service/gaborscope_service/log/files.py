@@ -68,9 +68,14 @@ def open_files(
     names = [str(path.absolute()), *(f"{os.path.realpath(path)}{end}" for end in SIDE_ENDINGS)]
     with locked(path.with_name(LOCK_NAME), max(patience, _LEAST_LOCK_SECONDS)):
         for _ in range(_ATTEMPTS):
-            _clear_the_way(names, patience)
-            if database := _open_unmoved(names, patience, prepare):
-                return database
+            try:
+                _clear_the_way(names, patience)
+                if database := _open_unmoved(names, patience, prepare):
+                    return database
+            except apsw.IOError as error:
+                # To make a side file SQLite looks the main one up by name, and it has just gone.
+                if getattr(error, "extendedresult", None) != apsw.SQLITE_IOERR_FSTAT:
+                    raise
     raise apsw.CantOpenError("its files keep changing")
 
 
