@@ -31,9 +31,9 @@ def explain(
     excitation: Annotated[int, Option(min=0, help="Which of several, counted from 0.")] = 0,
 ) -> None:
     """Say why a shot gets its class, and what would change it."""
-    from gaborscope.images.arrangement import only_shot
     from gaborscope.images.files import printable
     from gaborscope.images.reading import stored_values
+    from gaborscope.images.shot import only_shot
     from gaborscope.plots.documents import explanation_document
     from gaborscope.plots.picture import Subject, provenance
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from gaborscope.errors import InvalidInputError, first_fault
-from gaborscope.images.names import role_of
+from gaborscope.images.frames import role_of
 from gaborscope.species import SPECIES, species_named
 
 # In `frames`, a picture that is none of the three, such as one that only clears the sensor.

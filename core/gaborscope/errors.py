@@ -50,3 +50,28 @@ def first_fault(errors: Sequence[Mapping[str, Any]]) -> str:
     """Word the first of pydantic's errors. Its own text would echo the whole input."""
     place = ".".join(str(part) for part in errors[0]["loc"])[:100]
     return f"`{place}`: {errors[0]['msg'].removeprefix('Value error, ').rstrip('.')}."
+
+
+def damaged(format_name: str) -> UnreadableImageError:
+    return UnreadableImageError(
+        f"The {format_name} file is damaged or cut off. Save it again and send all of it."
+    )
+
+
+def unknown_format() -> UnreadableImageError:
+    return UnreadableImageError(
+        "The file is in no known format. Send TIFF, PNG, FITS, PGM, BMP, JPEG, .npy, .npz, .sif, "
+        ".spe, MATLAB, HDF5, JSON, a flattened array with its sizes first, or text in UTF-8."
+    )
+
+
+def explained(error: Exception, format_name: str) -> GaborscopeError:
+    """Decoders raise every kind of error on a damaged file, in words that may quote it."""
+    if isinstance(error, GaborscopeError):
+        return error
+    if isinstance(error, MemoryError):
+        return TooLargeError(
+            f"The {format_name} file takes too much memory to decode. "
+            "Save the shot in a file of its own."
+        )
+    return damaged(format_name)

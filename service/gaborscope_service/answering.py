@@ -15,8 +15,7 @@ from gaborscope.apparatus import Apparatus
 from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.errors import GaborscopeError, TooLargeError
 from gaborscope.features.reading import Reading
-from gaborscope.images.previews import previews_of
-from gaborscope.images.shot import Shot
+from gaborscope.images.shot import Shot, previews_of
 from gaborscope.model.answers import Answer, Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.store import DEFAULT_MODEL, Resolved, Store

@@ -15,12 +15,10 @@ from gaborscope.apparatus import KEYS, SKIPPED_FRAME, Apparatus
 from gaborscope.arrays import Array
 from gaborscope.conditions import LONGEST_TEXT, Conditions
 from gaborscope.errors import GaborscopeError, TooLargeError, UnreadableImageError
-from gaborscope.images.arrangement import only_shot, shots_in
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import NamedFrames, is_one_picture
-from gaborscope.images.names import paired_frames, role_of
+from gaborscope.images.frames import NamedFrames, is_one_picture, paired_frames, role_of
 from gaborscope.images.reading import decode, read_image, stack_frames
-from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES, Shot
+from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES, Shot, only_shot, shots_in
 from gaborscope_service.multipart import Part, parse_parts
 from gaborscope_service.settings import ServiceSettings
 

@@ -109,6 +109,7 @@ def test_an_unknown_file_that_starts_with_zeros_is_not_called_labviews():
     "names",
     [
         "17_with_atoms 17_no_atoms 17_dark",
+        "atoms _light_ (dark)",
         "0050atoms 0050noatoms 0050bg",
         "atoms_7 probe_7 darkField_7",
         "dark_soliton_atoms dark_soliton_light dark_soliton_dark",

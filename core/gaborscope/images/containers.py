@@ -7,13 +7,11 @@ from itertools import accumulate
 from typing import Self
 
 from gaborscope.arrays import Array
-from gaborscope.errors import AmbiguousImageError, TooLargeError, UnreadableImageError
+from gaborscope.errors import AmbiguousImageError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import NamedFrames, stack_frames
-from gaborscope.images.names import FRAME_NAMES, paired_frames, role_of
+from gaborscope.images.frames import FRAME_NAMES, NamedFrames, paired_frames, role_of, stack_frames
 from gaborscope.images.shot import SMALLEST_SIDE
 
-MOST_ENTRIES = 4096
 DEEPEST_GROUP = 16
 MOST_NAMES_LISTED = 20
 LONGEST_NAME_LISTED = 100
@@ -36,15 +34,6 @@ class StoredArray:
 
 # Keyed by path, with "/" between a group and its members.
 Contents = Mapping[str, StoredArray]
-
-
-def check_entry_count(count: int) -> None:
-    """Bound the time spent on listing a file, which no count of pixels would."""
-    if count > MOST_ENTRIES:
-        raise TooLargeError(
-            f"The file holds more than {MOST_ENTRIES} pages, arrays or other entries. "
-            "Save the shot in a file of its own."
-        )
 
 
 def read_contents(contents: Contents, select: str | None, budget: PixelBudget) -> Array:

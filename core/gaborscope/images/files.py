@@ -8,8 +8,13 @@ from gaborscope.apparatus import SKIPPED_FRAME, Apparatus
 from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import NamedFrames, is_one_picture, stack_frames
-from gaborscope.images.names import counting_order, paired_frames
+from gaborscope.images.frames import (
+    NamedFrames,
+    counting_order,
+    is_one_picture,
+    paired_frames,
+    stack_frames,
+)
 from gaborscope.images.reading import read_image, stored_values
 
 SIMULATED_MARKER = "SIMULATED.txt"

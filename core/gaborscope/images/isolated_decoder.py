@@ -12,8 +12,8 @@ from typing import IO
 import numpy as np
 
 from gaborscope.arrays import Array, ColourImage, conditions_of, pixel_aspect
+from gaborscope.errors import explained
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.failures import explained
 from gaborscope.images.frames import NamedFrames
 from gaborscope.images.isolation import Job, receive, send
 

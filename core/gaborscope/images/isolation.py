@@ -19,9 +19,14 @@ import numpy as np
 
 from gaborscope.arrays import Array, ColourImage, with_conditions, with_pixel_aspect
 from gaborscope.conditions import Conditions
-from gaborscope.errors import AmbiguousImageError, NotRunError, TooLargeError, UnreadableImageError
+from gaborscope.errors import (
+    AmbiguousImageError,
+    NotRunError,
+    TooLargeError,
+    UnreadableImageError,
+    damaged,
+)
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.failures import damaged
 from gaborscope.images.frames import NamedFrames
 
 MOST_CHILDREN = 4

@@ -11,9 +11,8 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from gaborscope.arrays import Array, ColourImage, ProcessedImage, pixel_aspect, with_pixel_aspect
-from gaborscope.errors import GaborscopeError, UnreadableImageError
+from gaborscope.errors import GaborscopeError, UnreadableImageError, explained, unknown_format
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.failures import explained, unknown_format
 from gaborscope.images.frames import stack_frames
 from gaborscope.images.isolation import read_isolated
 from gaborscope.settings import Settings

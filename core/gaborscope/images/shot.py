@@ -1,5 +1,7 @@
-"""One shot: a finished image, or the camera frames that make one."""
+"""A shot is a finished image, or the camera frames that make one. Decoded values become shots."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gaborscope.apparatus import MOST_OBLONG_PIXEL, NO_APPARATUS, Apparatus
-from gaborscope.arrays import Array, ColourImage, pixel_aspect
+from gaborscope.arrays import Array, ColourImage, ProcessedImage, conditions_of, pixel_aspect
 from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import AmbiguousImageError, InvalidInputError, UnreadableImageError
-from gaborscope.images.names import FRAME_NAMES as FRAME_NAMES
+from gaborscope.images.frames import FRAME_NAMES, NamedFrames
 
 SMALLEST_SIDE = 16
 HOW_TO_DESCRIBE_FRAMES = (
@@ -101,18 +103,18 @@ class Shot:
     ) -> Self:
         apparatus = Apparatus.of(angle=angle, saturation_counts=saturation_counts)
         colour = isinstance(image, ColourImage)
-        return cls.of_array(real_numbers(image), colour, apparatus, pixel_aspect(image))
+        return cls.of_array(_real_numbers(image), colour, apparatus, pixel_aspect(image))
 
     @classmethod
     def of_array(cls, values: Array, colour: bool, apparatus: Apparatus, aspect: float) -> Self:
         """Take a 2-D array as one image, and two or three on the first or last axis as frames."""
-        if is_stack(values):
+        if _is_stack(values):
             raise AmbiguousImageError(
                 f"An array of the shape {values.shape} is more than one shot. "
                 f"{HOW_TO_DESCRIBE_FRAMES}"
             )
         if values.ndim > 2:
-            values = real_numbers(values.squeeze())
+            values = _real_numbers(values.squeeze())
         if values.ndim == 2:
             values = values[np.newaxis]
         elif values.shape[-1] <= len(FRAME_NAMES):
@@ -120,13 +122,64 @@ class Shot:
         return cls(tuple(values), colour, apparatus, aspect)
 
 
-def is_stack(values: Array) -> bool:
+def shots_in(image: ArrayLike, apparatus: Apparatus, batch: bool = False) -> Iterator[Shot]:
+    """Yield each shot. Frames that have names keep them, whatever `frames` says.
+
+    Without `frames`, two or three pictures are one shot's frames, but in a `batch` they are shots.
+    """
+    return (shot.under(conditions_of(image)) for shot in _arranged(image, apparatus, batch))
+
+
+def only_shot(image: ArrayLike, apparatus: Apparatus) -> Shot:
+    shots = shots_in(image, apparatus)
+    shot = next(shots)
+    if next(shots, None):
+        raise AmbiguousImageError(
+            f"An array of the shape {np.shape(image)} is more than one shot. Send one image or one "
+            f"shot's frames; a stack of shots goes to /predict/batch. {HOW_TO_DESCRIBE_FRAMES}"
+        )
+    return shot
+
+
+def previews_of(shot: Shot, side: int) -> tuple[Array, ...]:
+    """They are copies, because views would keep the whole upload in memory."""
+    step = math.ceil(max(shot.shape) / side)
+    return tuple(
+        frame[::step, ::step].copy() for frame in shot.frames[: 1 if shot.colour else None]
+    )
+
+
+def named(frames: Sequence[Array]) -> dict[str, Array]:
+    return dict(zip(FRAME_NAMES if len(frames) > 1 else ["uploaded"], frames, strict=False))
+
+
+def _arranged(image: ArrayLike, apparatus: Apparatus, batch: bool) -> Iterator[Shot]:
+    if isinstance(image, ProcessedImage):
+        apparatus = apparatus.without_file()
+    values, aspect = _real_numbers(image), pixel_aspect(image)
+    is_marked = isinstance(image, ColourImage | NamedFrames)
+    order = apparatus.frames or FRAME_NAMES
+    if apparatus.stacked and not isinstance(image, NamedFrames):
+        grey = values.mean(axis=-1, dtype=np.float32) if is_marked else values
+        for picture in _pictures(grey):
+            frames, origin = _cut_apart(picture, order, apparatus.stacked)
+            yield Shot(_in_order(frames, order), False, apparatus, aspect, origin)
+    elif apparatus.frames and not is_marked and values.squeeze().ndim > 2:
+        for run in _runs(values.squeeze(), len(order)):
+            yield Shot(_in_order(run, order), False, apparatus, aspect)
+    else:
+        several = values.ndim > 2 + is_marked if batch else _is_stack(values)
+        for one in values if several else [values]:
+            yield Shot.of_array(one, isinstance(image, ColourImage), apparatus, aspect)
+
+
+def _is_stack(values: Array) -> bool:
     """Tell whether an array is too much to be one shot."""
     shape = values.squeeze().shape
     return len(shape) > 3 or (len(shape) == 3 and min(shape[0], shape[-1]) > len(FRAME_NAMES))
 
 
-def real_numbers(image: ArrayLike) -> Array:
+def _real_numbers(image: ArrayLike) -> Array:
     try:
         values = np.asarray(image)
     except ValueError as error:
@@ -140,3 +193,36 @@ def real_numbers(image: ArrayLike) -> Array:
             f"An image needs rows and columns, but this array has the shape {values.shape}."
         )
     return values
+
+
+def _pictures(values: Array) -> Iterator[Array]:
+    return (values[index] for index in np.ndindex(values.shape[:-2]))
+
+
+def _runs(values: Array, length: int) -> Iterator[Array]:
+    """Yield each shot's frames, from a flat list of them or from one list for each shot."""
+    if values.shape[-1] < SMALLEST_SIDE <= values.shape[-3]:
+        values = np.moveaxis(values, -1, -3)
+    count = values.shape[-3]
+    if count % length:
+        raise UnreadableImageError(
+            f"There are {count} frames, but `frames` lists {length} for each shot. "
+            "Check that the camera delivered every frame, and that `frames` lists them all."
+        )
+    for index in np.ndindex(*values.shape[:-3], count // length):
+        yield values[index[:-1]][index[-1] * length :][:length]
+
+
+def _cut_apart(
+    picture: Array, order: tuple[str, ...], stacked: str
+) -> tuple[list[Array], tuple[int, int]]:
+    """Return the frames, and the x and y at which the atoms frame starts. Spare lines are last."""
+    axis = 0 if stacked == "rows" else 1
+    size = picture.shape[axis] // len(order)
+    *frames, _ = np.split(picture, size * np.arange(1, len(order) + 1), axis)
+    start = size * order.index("atoms")
+    return frames, (start, 0) if axis else (0, start)
+
+
+def _in_order(frames: Array | list[Array], order: tuple[str, ...]) -> tuple[Array, ...]:
+    return tuple(frames[order.index(role)] for role in FRAME_NAMES if role in order)

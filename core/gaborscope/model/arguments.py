@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike
 
 from gaborscope.apparatus import Apparatus
 from gaborscope.apparatus_files import ApparatusFolder, Choice
-from gaborscope.images.arrangement import only_shot
 from gaborscope.images.reading import stored_values
-from gaborscope.images.shot import Shot
+from gaborscope.images.shot import Shot, only_shot
 
 Image = ArrayLike | str | PathLike[str] | bytes
 

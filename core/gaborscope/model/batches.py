@@ -14,9 +14,9 @@ from gaborscope.arrays import Array
 from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import GaborscopeError, InvalidInputError
 from gaborscope.features.reading import Reading
-from gaborscope.images.arrangement import shots_in
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.files import files_in, grouped_frames, printable, read_grouped
+from gaborscope.images.shot import shots_in
 from gaborscope.model.arguments import shot_of
 from gaborscope.settings import Settings
 

@@ -13,8 +13,7 @@ from gaborscope.features.solitons.catalogue import GROUPS
 from gaborscope.features.solitons.hat import Profiles
 from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.features.status import Status
-from gaborscope.images.previews import named, previews_of
-from gaborscope.images.shot import Shot
+from gaborscope.images.shot import Shot, named, previews_of
 from gaborscope.model.answers import Explanation, Prediction
 from gaborscope.model.card import ApparatusValues
 from gaborscope.model.model import Model

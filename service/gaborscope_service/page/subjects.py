@@ -9,7 +9,7 @@ from fastapi import Request
 from gaborscope.arrays import Array, ColourImage
 from gaborscope.errors import NotFoundError
 from gaborscope.features.reading import Reading
-from gaborscope.images.names import FRAME_NAMES, counting_order, frame_words, paired_frames
+from gaborscope.images.frames import FRAME_NAMES, counting_order, frame_words, paired_frames
 from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Prediction
 from gaborscope.model.model import Model

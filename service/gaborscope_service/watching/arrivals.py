@@ -11,7 +11,7 @@ import apsw
 
 from gaborscope.apparatus import SKIPPED_FRAME, Apparatus
 from gaborscope.images.files import grouped_frames
-from gaborscope.images.names import FRAME_NAMES, counting_order, frame_words
+from gaborscope.images.frames import FRAME_NAMES, counting_order, frame_words
 from gaborscope_service.log.watched import Seen, Stamp, files_named_by, seen_files
 from gaborscope_service.watching.tree import Tree
 

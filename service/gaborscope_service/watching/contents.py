@@ -11,10 +11,9 @@ import numpy as np
 from gaborscope.apparatus import Apparatus
 from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError, TooLargeError
-from gaborscope.images.arrangement import shots_in
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.files import read_grouped
-from gaborscope.images.shot import Shot
+from gaborscope.images.shot import Shot, shots_in
 from gaborscope_service.log.watched import Content
 from gaborscope_service.settings import ServiceSettings
 from gaborscope_service.watching.arrivals import Arrival

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from gaborscope.apparatus import Apparatus
 from gaborscope.errors import GaborscopeError, NotRunError
-from gaborscope.images.frames import is_one_picture
-from gaborscope.images.names import FRAME_NAMES, frame_words
+from gaborscope.images.frames import FRAME_NAMES, frame_words, is_one_picture
 from gaborscope_service.log.watched import Seen
 from gaborscope_service.watching.arrivals import Arrival, has_numbered_frames
 from gaborscope_service.watching.contents import Decoded, Found

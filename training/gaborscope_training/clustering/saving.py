@@ -9,8 +9,7 @@ import numpy as np
 import tifffile
 
 from gaborscope.arrays import Array, ColourImage
-from gaborscope.images.frames import NamedFrames
-from gaborscope.images.names import FRAME_NAMES
+from gaborscope.images.frames import FRAME_NAMES, NamedFrames
 from gaborscope.spreadsheet import write_csv
 from gaborscope_training.clustering.clusters import UNGROUPED, Clusters, group_name
 from gaborscope_training.clustering.report import render_report

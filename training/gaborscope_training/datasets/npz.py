@@ -18,8 +18,8 @@ import numpy as np
 from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.colour import grey_or_colour
 from gaborscope.images.formats.npy import LONGEST_HEADER, Header, read_header
+from gaborscope.images.frames import grey_or_colour
 from gaborscope.settings import Settings
 from gaborscope_training.datasets.made_for import made_for
 from gaborscope_training.datasets.samples import DataSet, Mark, Sample, part_named

@@ -14,8 +14,7 @@ from gaborscope.arrays import Array, ColourImage
 from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.status import Status
-from gaborscope.images.arrangement import only_shot
-from gaborscope.images.shot import Shot
+from gaborscope.images.shot import Shot, only_shot
 
 PART_SPELLINGS = {
     "train": "train",

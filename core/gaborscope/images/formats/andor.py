@@ -9,8 +9,7 @@ import numpy as np
 from sif_parser._sif_open import _open as parse_header
 
 from gaborscope.arrays import Array, with_pixel_aspect
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.containers import check_entry_count
+from gaborscope.images.budget import PixelBudget, check_entry_count
 
 
 class _EndingFile(io.BytesIO):

@@ -12,9 +12,8 @@ import numpy as np
 from astropy.io import fits
 
 from gaborscope.arrays import Array
-from gaborscope.images.budget import PixelBudget
+from gaborscope.images.budget import MeteredFile, PixelBudget
 from gaborscope.images.containers import StoredArray, read_contents
-from gaborscope.images.metered_file import MeteredFile
 
 LONGEST_HEADERS = 4 << 20
 

@@ -10,14 +10,8 @@ from h5py import h5d, h5l, h5o, h5z
 
 from gaborscope.arrays import Array, with_conditions
 from gaborscope.errors import TooLargeError, UnreadableImageError
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.containers import (
-    MOST_ENTRIES,
-    StoredArray,
-    check_entry_count,
-    frame_role,
-    read_contents,
-)
+from gaborscope.images.budget import MOST_ENTRIES, PixelBudget, check_entry_count
+from gaborscope.images.containers import StoredArray, frame_role, read_contents
 from gaborscope.images.formats.labscript import check_has_run, conditions_in
 
 MOST_CHUNKS = 50_000  # the library takes kilobytes for each, however small

@@ -10,9 +10,9 @@ from pydantic_core import from_json
 
 from gaborscope.arrays import Array
 from gaborscope.errors import TooLargeError, UnreadableImageError
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.containers import StoredArray, check_entry_count, read_contents
-from gaborscope.images.names import role_of
+from gaborscope.images.budget import PixelBudget, check_entry_count
+from gaborscope.images.containers import StoredArray, read_contents
+from gaborscope.images.frames import role_of
 
 MOST_LISTS_AND_STRINGS = 2_000_000
 LONGEST_PATH = 1000

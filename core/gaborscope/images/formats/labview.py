@@ -9,9 +9,8 @@ import struct
 import numpy as np
 
 from gaborscope.arrays import Array
-from gaborscope.errors import AmbiguousImageError, UnreadableImageError
+from gaborscope.errors import AmbiguousImageError, UnreadableImageError, unknown_format
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.failures import unknown_format
 from gaborscope.images.shot import SMALLEST_SIDE
 
 _TYPES_BY_WIDTH = {

@@ -13,8 +13,8 @@ from scipy.io import loadmat, whosmat
 
 from gaborscope.arrays import Array
 from gaborscope.errors import UnreadableImageError
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.containers import StoredArray, check_entry_count, read_contents
+from gaborscope.images.budget import PixelBudget, check_entry_count
+from gaborscope.images.containers import StoredArray, read_contents
 
 _HEADER_LENGTH = 128
 _COMPRESSED = 15

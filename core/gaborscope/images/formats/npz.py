@@ -9,10 +9,9 @@ import numpy as np
 
 from gaborscope.arrays import Array
 from gaborscope.errors import UnreadableImageError
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.containers import StoredArray, check_entry_count, read_contents
+from gaborscope.images.budget import MeteredFile, PixelBudget, check_entry_count
+from gaborscope.images.containers import StoredArray, read_contents
 from gaborscope.images.formats import npy
-from gaborscope.images.metered_file import MeteredFile
 
 LONGEST_DIRECTORY = 1 << 20
 _LOCAL_HEADER = struct.Struct("<26xHH")

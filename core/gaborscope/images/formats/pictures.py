@@ -9,9 +9,8 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from gaborscope.arrays import Array
 from gaborscope.errors import TooLargeError
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.colour import grey_or_colour
-from gaborscope.images.metered_file import MeteredFile
+from gaborscope.images.budget import MeteredFile, PixelBudget
+from gaborscope.images.frames import grey_or_colour
 
 MOST_SCANS = 200
 LONGEST_JPEG_HEADER = 2 << 20

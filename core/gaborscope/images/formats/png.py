@@ -8,7 +8,7 @@ import imagecodecs
 from gaborscope.arrays import Array
 from gaborscope.errors import TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.colour import grey_or_colour
+from gaborscope.images.frames import grey_or_colour
 
 MOST_CHUNKS = 200_000
 _SIGNATURE_LENGTH = 8

@@ -11,8 +11,7 @@ from imageio.plugins.spe import Spec
 
 from gaborscope.arrays import Array
 from gaborscope.errors import UnreadableImageError
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.containers import check_entry_count
+from gaborscope.images.budget import PixelBudget, check_entry_count
 
 # LightField can follow each frame with a few numbers of 8 bytes: its times, count and gate.
 _MOST_STAMP_BYTES = 64

@@ -17,11 +17,10 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
 from gaborscope.arrays import Array, with_pixel_aspect
 from gaborscope.errors import TooLargeError, UnreadableImageError
-from gaborscope.images.budget import PixelBudget
-from gaborscope.images.colour import grey_or_colour
-from gaborscope.images.containers import MOST_ENTRIES, StoredArray, check_entry_count, read_contents
+from gaborscope.images.budget import MOST_ENTRIES, MeteredFile, PixelBudget, check_entry_count
+from gaborscope.images.containers import StoredArray, read_contents
+from gaborscope.images.frames import grey_or_colour
 from gaborscope.images.isolation import read_isolated
-from gaborscope.images.metered_file import MeteredFile
 
 LONGEST_TAGS = 4 << 20
 MOST_SEGMENTS = 200_000
