@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
     from gaborscope.model.answers import DecidingTerm
     from gaborscope.model.model import Model
-    from gaborscope.plots.picture import Subject
+    from gaborscope.plots.picture import ExplainedShot
 
 _MOST_NOT_TAKEN = 5
 
@@ -35,46 +35,46 @@ def explain(
     from gaborscope.images.reading import stored_values
     from gaborscope.images.shot import only_shot
     from gaborscope.plots.documents import explanation_document
-    from gaborscope.plots.picture import Subject, provenance
+    from gaborscope.plots.picture import ExplainedShot, provenance
 
     if html and html.resolve() == file.resolve():
         raise InvalidInputError(f"--html would write over the shot {file}. Give it another name.")
     chosen, apparatus = model_for(model, apparatus)
     shot = only_shot(stored_values(file, apparatus.select), apparatus)
-    subject = Subject.of(chosen, shot, printable(str(file)), excitation)
+    explained = ExplainedShot.of(chosen, shot, printable(str(file)), excitation)
     if html:
-        html.write_text(explanation_document(chosen, subject), "utf-8")
+        html.write_text(explanation_document(chosen, explained), "utf-8")
     if as_json:
-        print(subject.explanation.model_dump_json())
+        print(explained.explanation.model_dump_json())
     else:
-        print(*_paragraphs(chosen, subject), _wrapped(provenance(chosen)), sep="\n\n")
+        print(*_paragraphs(chosen, explained), _wrapped(provenance(chosen)), sep="\n\n")
 
 
-def _paragraphs(model: "Model", subject: "Subject") -> Iterator[str]:
+def _paragraphs(model: "Model", explained: "ExplainedShot") -> Iterator[str]:
     from gaborscope.plots.candidates import listed
     from gaborscope.plots.picture import NO_CANDIDATE
 
-    answer = subject.explanation
-    yield f"{answer.shot}: {subject.heading()}"
+    answer = explained.explanation
+    yield f"{answer.shot}: {explained.heading()}"
     if answer.count > 1:
         yield f"Choose among them with --excitation 0 to {answer.count - 1}."
     elif answer.message:
         yield _wrapped(answer.message)
     for warning in answer.warnings:
         yield _wrapped(f"Warning: {warning}")
-    if subject.label:
-        heading = f"Why {subject.label}, with each term's log-odds:"
+    if explained.label:
+        heading = f"Why {explained.label}, with each term's log-odds:"
         yield _weighed(heading, answer.reasons, answer.deciding_terms)
         yield _wrapped(answer.what_would_change.sentence)
-    if subject.lacks_candidates:
+    if explained.lacks_candidates:
         yield NO_CANDIDATE
-    marks, rest = listed(subject.marks, len(subject.marks), _MOST_NOT_TAKEN)
+    marks, rest = listed(explained.marks, len(explained.marks), _MOST_NOT_TAKEN)
     for mark in marks:
         weighed = mark.weighed
         assert model.detector
-        deciding = model.detector.deciding_terms(subject.reading.candidates, mark.index)
+        deciding = model.detector.deciding_terms(explained.reading.candidates, mark.index)
         place = f"x {weighed.x:.1f}, y {weighed.y:.1f}"
-        yield _weighed(f"{mark.heading()}, at {place}", subject.grounds(mark), deciding)
+        yield _weighed(f"{mark.heading()}, at {place}", explained.grounds(mark), deciding)
     if rest:
         yield f"{rest} --json has them all."
 

@@ -12,7 +12,7 @@ def models(context: Context) -> None:
     """List the models, or choose the version in use."""
     if context.invoked_subcommand:
         return
-    from gaborscope.model.listing import list_models
+    from gaborscope.model.overview import list_models
     from gaborscope.model.store import Store
     from gaborscope.settings import Settings
 

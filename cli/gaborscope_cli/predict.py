@@ -24,7 +24,7 @@ def predict(
 ) -> None:
     """Classify shots. The exit code is 1 if a file could not be read."""
     from gaborscope.features.status import Status
-    from gaborscope.model.summaries import summary_of
+    from gaborscope.model.wording import summary_of
     from gaborscope_cli.outputs import table_at
     from gaborscope_cli.predictions import predictions_of
     from gaborscope_cli.sources import sources_of

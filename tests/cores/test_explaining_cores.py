@@ -7,9 +7,9 @@ from typer.testing import CliRunner
 
 from gaborscope import load_model
 from gaborscope.images.shot import Shot
-from gaborscope.plots.documents import explanation_fragment
-from gaborscope.plots.picture import Subject, picture
+from gaborscope.plots.picture import ExplainedShot, picture
 from gaborscope_cli.main import app
+from gaborscope_service.page.views import explanation_fragment
 
 
 def upload(image):
@@ -44,13 +44,13 @@ def test_what_would_change_a_core_makes_it_none(cores, cloud_with):
 def test_every_core_of_many_is_explained_and_drawn_but_not_every_speck(cores, cloud_with):
     sites = [(x, y) for x in range(30, 135, 11) for y in range(25, 130, 11)]
     image = cloud_with(sites, 4, "box") + np.random.default_rng(1).normal(0, 0.2, (150, 160))
-    subject = Subject.of(cores, Shot.of(image), excitation=70)
-    weighed = subject.explanation.candidates
-    assert sum(one.taken for one in weighed) == subject.explanation.count >= 100
-    assert len(weighed) == subject.explanation.count + 40 < len(subject.reading.candidates)
+    explained = ExplainedShot.of(cores, Shot.of(image), excitation=70)
+    weighed = explained.explanation.candidates
+    assert sum(one.taken for one in weighed) == explained.explanation.count >= 100
+    assert len(weighed) == explained.explanation.count + 40 < len(explained.reading.candidates)
     assert all(one.reasons for one in weighed)
-    assert picture(cores, subject).startswith(b"\x89PNG")
-    assert "Excitation 71: taken" in explanation_fragment(cores, subject)
+    assert picture(cores, explained).startswith(b"\x89PNG")
+    assert "Excitation 71: taken" in explanation_fragment(cores, explained)
 
 
 def test_corrections_teach_it_that_a_labs_dust_speck_is_no_core(client, cloud_with):

@@ -13,13 +13,13 @@ from gaborscope.images.shot import Shot
 from gaborscope.model.model import Model
 from gaborscope.model.overview import overview_of
 from gaborscope.model.rows import rows_of
-from gaborscope.model.summaries import summary_of
+from gaborscope.model.wording import summary_of
 from gaborscope.plots.candidates import candidates_plot
 from gaborscope.plots.clouds import draw_flows
-from gaborscope.plots.documents import deferred_plot, explanation_fragment, model_fragment
-from gaborscope.plots.picture import NO_CANDIDATE, Subject, plots_of
+from gaborscope.plots.picture import NO_CANDIDATE, ExplainedShot, plots_of
 from gaborscope.samples import SAMPLES
 from gaborscope_cli.main import app
+from gaborscope_service.page.views import deferred_plot, explanation_fragment, model_fragment
 from gaborscope_training.simulation.scene import Scene
 
 ROWS, COLUMNS = np.mgrid[-65.5:66, -81.5:82]
@@ -31,7 +31,7 @@ def two():
     """Two solitons, and a bad column that is no excitation."""
     image = Scene.draw(["longitudinal"] * 2, 3).crop()
     image[:, 132] -= 0.6
-    return Subject.of(load_model(), Shot.of(image, 0.0), excitation=1)
+    return ExplainedShot.of(load_model(), Shot.of(image, 0.0), excitation=1)
 
 
 def test_a_candidates_contributions_sum_to_the_logit_of_its_confidence(two):
@@ -68,13 +68,13 @@ def test_no_excitation_is_explained_by_its_best_candidate(tmp_path):
     image[:, 100] -= 0.6
     np.save(shot := tmp_path / "shot.npy", image)
     model = load_model()
-    subject = Subject.of(model, Shot.of(image, 0.0))
-    best = max(subject.explanation.candidates, key=lambda one: one.confidence)
-    assert subject.explanation.status == "no_excitation" and subject.chosen.weighed is best
+    explained = ExplainedShot.of(model, Shot.of(image, 0.0))
+    best = max(explained.explanation.candidates, key=lambda one: one.confidence)
+    assert explained.explanation.status == "no_excitation" and explained.chosen.weighed is best
 
     text = " ".join(CliRunner().invoke(app, ["explain", str(shot), "--angle", "0"]).stdout.split())
     assert "Candidate a: not taken" in text and all(reason in text for reason in best.reasons)
-    html = explanation_fragment(model, subject)
+    html = explanation_fragment(model, explained)
     assert 'alt="For and against taking candidate a"' in html and "label=&amp;term=" in html
 
 
@@ -89,8 +89,8 @@ def test_a_confidence_of_zero_is_shown_as_not_known(two):
 
 
 def test_a_cloud_without_candidates_says_so():
-    subject = Subject.of(load_model(), Shot.of(SMOOTH, 0.0))
-    assert NO_CANDIDATE in explanation_fragment(load_model(), subject)
+    explained = ExplainedShot.of(load_model(), Shot.of(SMOOTH, 0.0))
+    assert NO_CANDIDATE in explanation_fragment(load_model(), explained)
 
 
 @pytest.mark.parametrize("shape", [(60, 480), (132, 164), (240, 60)])
@@ -120,7 +120,9 @@ def test_a_model_has_only_the_panels_that_its_features_use():
     shot, titles = Shot.of(np.load(SAMPLES / "partial.npy")), {}
     for name in "solitons", "physics":
         model = load_model(name)
-        titles[name] = " ".join(plot.title for plot in plots_of(model, Subject.of(model, shot)))
+        titles[name] = " ".join(
+            plot.title for plot in plots_of(model, ExplainedShot.of(model, shot))
+        )
     for panel in "quadrant", "Gabor filter", "profiles":
         assert panel in titles["solitons"] and panel not in titles["physics"]
 

@@ -22,12 +22,13 @@ from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Explanation
 from gaborscope.model.model import Model
-from gaborscope.plots.documents import deferred_plot, explanation_document
-from gaborscope.plots.picture import Subject, picture
+from gaborscope.plots.documents import explanation_document
+from gaborscope.plots.picture import ExplainedShot, picture
 from gaborscope.plots.pixels import thumbnail
 from gaborscope.samples import SAMPLES
 from gaborscope_cli.main import app
 from gaborscope_service.drawing import DrawingProcess
+from gaborscope_service.page.views import deferred_plot
 from gaborscope_service.settings import ServiceSettings
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.report import render_report
@@ -64,11 +65,11 @@ def test_the_report_shows_scores_mistakes_and_each_classs_terms(trained):
 
 def test_names_with_markup_or_dollars_stay_text(model):
     name = r"<script>$\nonsense{$</script>"
-    subject = Subject.of(model, Shot.of(np.load(SAMPLES / "partial.npy")), name)
-    html = explanation_document(model, subject)
+    explained = ExplainedShot.of(model, Shot.of(np.load(SAMPLES / "partial.npy")), name)
+    html = explanation_document(model, explained)
     assert_stands_alone(html)
     assert any("For and against <b>$part$</b>" in plot for plot in texts_of_plots(html))
-    assert picture(model, subject).startswith(b"\x89PNG")
+    assert picture(model, explained).startswith(b"\x89PNG")
 
 
 def test_a_feature_that_never_varied_can_be_drawn(trained):
@@ -99,12 +100,12 @@ def test_a_bank_model_points_at_the_stripes_that_decided(tmp_path):
     recipe = BankRecipe(size=(24, 48), kept=("very_fine_vertical_peak", "very_fine_vertical_top"))
     model = Model("bank", 1, train(open_data(tmp_path / "set.npz"), recipe, folds=2).artifact)
 
-    subject = Subject.of(model, Shot.of(images[40]))
-    answer = subject.explanation
+    explained = ExplainedShot.of(model, Shot.of(images[40]))
+    answer = explained.explanation
     assert answer.label == "striped" and " images" in answer.reasons[0]
     box = answer.deciding_terms[0].boxes[0]
     assert 60 < box.left < 80 < box.right <= 96 and 0 <= box.top < 10 < box.bottom < 24
-    plots = texts_of_plots(explanation_document(model, subject))
+    plots = texts_of_plots(explanation_document(model, explained))
     assert sum("comes from" in plot for plot in plots) == len(answer.deciding_terms)
 
 

@@ -10,7 +10,7 @@ from gaborscope import load_model
 from gaborscope.model.store import Store
 from gaborscope.samples import SAMPLES
 from gaborscope_service.app import create_app
-from gaborscope_service.page.subjects import frame_order
+from gaborscope_service.page.shots import frame_order
 from gaborscope_service.settings import ServiceSettings
 from gaborscope_training.simulation.scene import Scene
 
@@ -113,8 +113,8 @@ def test_the_global_explanation_is_enough_to_score_a_shot(client):
     [
         "/models/nothing",
         "/shots/1/picture",
-        "/page/subjects.py",
-        "/page/..%2Fsubjects.py",
+        "/page/shots.py",
+        "/page/..%2Fshots.py",
         "/view/models/solitons/plot?label=nothing",
         "/view/models/solitons/plot?label=partial&term=width&values=1&values=2",
         "/view/models/solitons/plot?label=partial&term=width&values=nan",

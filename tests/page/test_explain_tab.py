@@ -4,7 +4,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from gaborscope.model.glossary import CLASSES
+from gaborscope.model.wording import CLASSES
 from gaborscope.samples import SAMPLES
 from gaborscope_training.simulation.scene import Scene
 

@@ -6,7 +6,7 @@ import pytest
 
 from gaborscope import load_model
 from gaborscope.images.shot import Shot
-from gaborscope.plots.picture import Subject, plots_of
+from gaborscope.plots.picture import ExplainedShot, plots_of
 from gaborscope_training.simulation import camera
 from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.lab import NONE, Lab
@@ -62,7 +62,7 @@ def test_an_image_in_another_unit_has_no_atom_number():
 
 def test_the_picture_says_which_cloud_was_measured():
     model, depth = load_model(), condensate(230, 200, 60, 40) + condensate(440, 90, 25, 25)
-    plots = plots_of(model, Subject.of(model, Shot.of(frames_of(depth), 0)))
+    plots = plots_of(model, ExplainedShot.of(model, Shot.of(frames_of(depth), 0)))
     assert "Which cloud was measured" in [plot.title for plot in plots]
 
 

@@ -9,22 +9,21 @@ from gaborscope.arrays import Floats
 from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import Artifact
-from gaborscope.model.glossary import lacking
 from gaborscope.model.reasons import Reasons
 from gaborscope.model.terms import contributions_of, named_terms
 from gaborscope.model.what_would_change import WhatWouldChange
+from gaborscope.model.wording import lacking
 
 
-class Explainer:
-    """`terms` has each class's terms, and `noun` is what the model classifies."""
+class ClassExplainer:
+    """`terms` has each class's terms."""
 
     def __init__(self, artifact: Artifact) -> None:
         self._artifact = artifact
         self.terms = named_terms(
             artifact.tables.classes, artifact.recipe.features, artifact.percentiles
         )
-        self.noun = artifact.recipe.noun
-        self._reasons = Reasons(self.terms, artifact.percentiles, self.noun)
+        self._reasons = Reasons(self.terms, artifact.percentiles, artifact.recipe.noun)
 
     def fields(self, reading: Reading, row: Floats | None, label: str) -> dict[str, Any]:
         """Return the fields that an Explanation adds. Without a label they are empty."""

@@ -20,7 +20,7 @@ from gaborscope.model.arguments import Image, apparatus_of, shot_of
 from gaborscope.model.artifact import Artifact
 from gaborscope.model.batches import readings_in
 from gaborscope.model.detector import Detector
-from gaborscope.model.explaining import Explainer
+from gaborscope.model.explaining import ClassExplainer
 from gaborscope.model.familiarity import Familiarity
 from gaborscope.runs.outcomes import Outcomes
 from gaborscope.runs.results import Scan
@@ -42,7 +42,7 @@ class Model:
         self.name, self.version, self.artifact = name, version, artifact
         self.recipe, self.tables, self.card = artifact.recipe, artifact.tables, artifact.card
         self.feature_names = [feature.name for feature in self.recipe.features]
-        self.explainer = Explainer(artifact)
+        self.explainer = ClassExplainer(artifact)
         self._familiarity = Familiarity(artifact)
         self.detector = artifact.detector
         if self.detector is None and self.recipe.detector_from:
@@ -76,9 +76,9 @@ class Model:
 
         def draw(explanation: Explanation) -> str:
             # Plots are built on models, so they cannot be imported before this module is.
-            from gaborscope.model.display import framed
+            from gaborscope.plots.documents import notebook_frame
 
-            return framed(self, shot_of(image, apparatus), excitation, explanation)
+            return notebook_frame(self, shot_of(image, apparatus), excitation, explanation)
 
         answer = self.explanation(self.read(shot_of(image, apparatus)), excitation)
         answer._draw = draw

@@ -1,14 +1,31 @@
-"""A model's global explanation: every table that it scores with, and what lies behind each."""
+"""The models as a whole: a line on each stored version, and every table that one scores with."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
+from gaborscope.errors import DamagedArtifactError
 from gaborscope.features.declaration import Feature
 from gaborscope.model.card import Card, Record
 from gaborscope.model.model import Model
+from gaborscope.model.store import Store
 from gaborscope.model.terms import NamedTerm, by_importance
+
+
+class ListedModel(Record):
+    """`fault` says why a version is refused, and is empty if it loads."""
+
+    name: str
+    version: int
+    in_use: bool
+    recipe: str = ""
+    classes: list[str] = Field(default_factory=list)
+    unlearned: list[str] = Field(default_factory=list)
+    trained_on: str = ""
+    simulated: bool = False
+    accuracy: float = 0.0
+    fault: str = ""
 
 
 class DeclaredFeature(Record):
@@ -22,7 +39,7 @@ class Importance(Record):
     importance: float = Field(description="The mean size of its contribution in training.")
 
 
-class Shape(Record):
+class ShapeFunction(Record):
     """A term of one feature. Bin i holds `edges[i] <= value < edges[i + 1]`."""
 
     term: str
@@ -51,7 +68,7 @@ class ClassOverview(Record):
 
     intercept: float
     importances: list[Importance]
-    shapes: list[Shape]
+    shapes: list[ShapeFunction]
     pairs: list[PairMap]
 
 
@@ -73,6 +90,31 @@ class Overview(Record):
     unit: Literal["log-odds"] = "log-odds"
     explanations: dict[str, ClassOverview]
     detector: DetectorOverview
+
+
+def list_models(store: Store) -> list[ListedModel]:
+    return [
+        _listed(store, name, version) for name in store.names() for version in store.versions(name)
+    ]
+
+
+def _listed(store: Store, name: str, version: int) -> ListedModel:
+    in_use = version == store.in_use(name)
+    try:
+        model = store.get(f"{name}:{version}")
+    except DamagedArtifactError as error:
+        return ListedModel(name=name, version=version, in_use=in_use, fault=str(error))
+    return ListedModel(
+        name=name,
+        version=version,
+        in_use=in_use,
+        recipe=model.recipe.name,
+        classes=[*model.tables.names],
+        unlearned=model.card.unlearned,
+        trained_on=model.card.trained_on,
+        simulated=model.card.simulated,
+        accuracy=model.card.scores.accuracy,
+    )
 
 
 def overview_of(model: Model) -> Overview:
@@ -110,7 +152,9 @@ def _class_overview(intercept: float, terms: list[NamedTerm]) -> ClassOverview:
         intercept=intercept,
         importances=[Importance(term=t.name, importance=t.table.importance) for t in terms],
         shapes=[
-            Shape(edges=t.edges[0].tolist(), **_tables(t)) for t in terms if len(t.features) == 1
+            ShapeFunction(edges=t.edges[0].tolist(), **_tables(t))
+            for t in terms
+            if len(t.features) == 1
         ],
         pairs=[
             PairMap(

@@ -6,8 +6,9 @@ from typing import Any
 
 from gaborscope.arrays import Floats
 from gaborscope.features.declaration import Feature
-from gaborscope.model.precedents import Precedent, Precedents
 from gaborscope.model.terms import NamedTerm
+from gaborscope.model.training_counts import SimilarRows, TrainingCounts
+from gaborscope.model.wording import percent
 
 MOST_IN_FAVOUR = 3
 TOO_FEW = 15
@@ -24,7 +25,7 @@ class Reasons:
     def __init__(self, terms: dict[str, list[NamedTerm]], percentiles: Floats, noun: str) -> None:
         self._terms, self._noun = terms, noun
         self._usual: list[list[float]] = percentiles[[20, 80]].T.tolist()
-        self._precedents = cache(Precedents)
+        self._counts = cache(TrainingCounts)
 
     def fields(self, label: str, row: list[float], contributions: Floats) -> dict[str, Any]:
         """Return `reasons`, and `deciding_terms` with the figures behind each."""
@@ -42,12 +43,12 @@ class Reasons:
             seen = ", and ".join(map(self._clause, term.features, term.table.columns, values))
             agrees = (contribution > 0) == given
             seen = seen[0].upper() + seen[1:] if agrees else f"{doubt}: {seen}"
-            precedent = self._precedents(term).around(values)
-            spans = zip(values, precedent.ranges, strict=True)
+            similar = self._counts(term).around(values)
+            spans = zip(values, similar.ranges, strict=True)
             is_within = all(low <= value < high for value, (low, high) in spans)
             if not is_within:
                 seen = f"{seen} (a value beyond all the training {self._noun})"
-            sentences.append(f"{seen}. {self._count(term, precedent, is_within, contribution > 0)}")
+            sentences.append(f"{seen}. {self._count(term, similar, is_within, contribution > 0)}")
         return sentences
 
     def figures(
@@ -56,14 +57,14 @@ class Reasons:
         """Return the fields of the DecidingTerm behind each sentence."""
         figures = []
         for term, values, contribution in self._deciding(label, row, contributions, given):
-            precedent = self._precedents(term).around(values)
-            ranges = zip(term.features, precedent.ranges, strict=True)
+            similar = self._counts(term).around(values)
+            ranges = zip(term.features, similar.ranges, strict=True)
             figures.append(
                 {
                     "term": term.name,
                     "contribution": contribution,
-                    "count": precedent.rows,
-                    "hits": precedent.hits,
+                    "count": similar.rows,
+                    "hits": similar.hits,
                     "ranges": [{"feature": f.name, "low": a, "high": b} for f, (a, b) in ranges],
                     "boxes": [],
                 }
@@ -82,8 +83,8 @@ class Reasons:
             term, values = self._terms[label][index], row.__getitem__
             yield term, [*map(values, term.table.columns)], float(contributions[index])
 
-    def _count(self, term: NamedTerm, precedent: Precedent, is_within: bool, is_for: bool) -> str:
-        _, count, hits = precedent
+    def _count(self, term: NamedTerm, similar: SimilarRows, is_within: bool, is_for: bool) -> str:
+        _, count, hits = similar
         if count == 0:
             return f"Training had no such {self._noun}, so this term is a guess."
         if count == 1:
@@ -94,7 +95,7 @@ class Reasons:
         were = f"{'was' if hits == 1 else 'were'} {term.label}"
         if count < TOO_FEW:
             return f"{counted} {were}: {_FEW}"
-        share, overall = hits / count, self._precedents(term).overall_share
+        share, overall = hits / count, self._counts(term).overall_share
         rate = f"{share:.0%}" if hits in (0, count) else percent(share)
         sentence = f"{counted} ({rate}) {were}, against {percent(overall)} overall."
         if (overall - share if is_for else share - overall) > _CLEAR_CONTRADICTION:
@@ -107,10 +108,3 @@ class Reasons:
         if feature.wording or low <= value <= high:
             return feature.describe(value)
         return f"{feature.describe(value)} ({'low' if value < low else 'high'})"
-
-
-def percent(share: float) -> str:
-    """Rounding to 0% or 100% would claim a certainty that is not there."""
-    if 0.01 <= share <= 0.99:
-        return f"{share:.0%}"
-    return ">99%" if share > 0.5 else "<1%"

@@ -9,8 +9,7 @@ import numpy as np
 from gaborscope.arrays import Floats, Plane
 from gaborscope.features.reading import Reading
 from gaborscope.model.answers import ClassifiedExcitation, Explanation, WeighedCandidate
-from gaborscope.model.reasons import percent
-from gaborscope.model.summaries import class_of
+from gaborscope.model.wording import class_of, percent
 from gaborscope.plots.canvas import BLUE, GREY, HEIGHT, INK, WIDTH, Plot
 from gaborscope.plots.pixels import cloud_colours
 
@@ -37,7 +36,7 @@ _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
 @dataclass(frozen=True)
-class Mark:
+class MarkedCandidate:
     """The reading's candidate `index`, at its place in the reading's image.
 
     Those taken are numbered as the excitations are. The others are lettered, the likeliest first.
@@ -66,7 +65,7 @@ class Mark:
         return f"{self.title.capitalize()}: {self.verdict}{of_class}"
 
 
-def marks_of(reading: Reading, answer: Explanation) -> list[Mark]:
+def marks_of(reading: Reading, answer: Explanation) -> list[MarkedCandidate]:
     """Return those taken from left to right, then the others."""
     weighed = dict(zip(reading.candidates.explained, answer.candidates, strict=True))
     taken = reading.candidates.taken
@@ -74,12 +73,16 @@ def marks_of(reading: Reading, answer: Explanation) -> list[Mark]:
     names = [*map(str, range(1, len(taken) + 1)), *map(_letters, range(len(others)))]
     found = dict(zip(taken, answer.excitations, strict=False))
     return [
-        Mark(i, name, *reading.candidates.places[i, :3].tolist(), weighed[i], found.get(i))  # type: ignore[call-arg]
+        MarkedCandidate(
+            i, name, *reading.candidates.places[i, :3].tolist(), weighed[i], found.get(i)
+        )  # type: ignore[call-arg]
         for i, name in zip(taken + others, names, strict=True)
     ]
 
 
-def listed(marks: Sequence[Mark], most_taken: int, most_others: int) -> tuple[list[Mark], str]:
+def listed(
+    marks: Sequence[MarkedCandidate], most_taken: int, most_others: int
+) -> tuple[list[MarkedCandidate], str]:
     """Return the first so many of each kind, and a sentence on the rest if there are any."""
     taken, others = _by_verdict(marks)
     verdicts = "taken", "not taken, and less likely still"
@@ -93,8 +96,8 @@ def listed(marks: Sequence[Mark], most_taken: int, most_others: int) -> tuple[li
 
 def candidates_plot(
     image: Plane,
-    marks: Sequence[Mark],
-    chosen: Mark | None,
+    marks: Sequence[MarkedCandidate],
+    chosen: MarkedCandidate | None,
     overlay: Callable[["Axes"], None] = lambda axes: None,
 ) -> Plot:
     """The cloud in its true proportions. Labels stand off it, so that none hides a dip.
@@ -132,7 +135,9 @@ def candidates_plot(
     return Plot(title, draw, wide=wide, height=height, **_MARGINS)
 
 
-def cores_plot(image: Plane, marks: Sequence[Mark], chosen: Mark | None) -> Plot:
+def cores_plot(
+    image: Plane, marks: Sequence[MarkedCandidate], chosen: MarkedCandidate | None
+) -> Plot:
     """The cloud with a ring around each core. Only as many are named as can be read."""
     taken, others = _by_verdict(marks)
     others = [mark for mark in others[:_MOST_OTHERS] if mark is chosen or _is_doubtful(mark)]
@@ -157,7 +162,7 @@ def cores_plot(image: Plane, marks: Sequence[Mark], chosen: Mark | None) -> Plot
     return replace(plot, spots=[plot.spot(mark.column, mark.row, image.shape) for mark in taken])
 
 
-def hole_plot(image: Plane, mark: Mark) -> Plot:
+def hole_plot(image: Plane, mark: MarkedCandidate) -> Plot:
     """One hole at the camera's own pixels, with a cross at its centre."""
     reach = 3.5 * _ring(mark)
 
@@ -170,11 +175,11 @@ def hole_plot(image: Plane, mark: Mark) -> Plot:
     return Plot(f"Around {mark.title}", draw)
 
 
-def _ring(mark: Mark) -> float:
+def _ring(mark: MarkedCandidate) -> float:
     return 0.7 * mark.width + 1
 
 
-def _is_doubtful(mark: Mark) -> bool:
+def _is_doubtful(mark: MarkedCandidate) -> bool:
     return mark.weighed.confidence > _DOUBTFUL
 
 
@@ -185,14 +190,18 @@ def show_cloud(axes: "Axes", image: Plane) -> None:
     axes.set_autoscale_on(False)
 
 
-def cross_out(axes: "Axes", marks: Sequence[Mark]) -> None:
+def cross_out(axes: "Axes", marks: Sequence[MarkedCandidate]) -> None:
     """Put a small cross on the deepest point of each. One call draws hundreds."""
     columns, rows = [mark.column for mark in marks], [mark.row for mark in marks]
     axes.plot(columns, rows, "x", ms=4, mew=0.9, color=MARK)
 
 
 def _label(
-    axes: "Axes", mark: Mark, is_chosen: bool, foot: tuple[float, float], head: tuple[float, float]
+    axes: "Axes",
+    mark: MarkedCandidate,
+    is_chosen: bool,
+    foot: tuple[float, float],
+    head: tuple[float, float],
 ) -> None:
     taken, confidence = mark.weighed.taken, percent(mark.weighed.confidence)
     colour = BLUE if taken else GREY
@@ -219,7 +228,9 @@ def _spread(places: Floats, room: float) -> Floats:
     return spread
 
 
-def _by_verdict(marks: Sequence[Mark]) -> tuple[list[Mark], list[Mark]]:
+def _by_verdict(
+    marks: Sequence[MarkedCandidate],
+) -> tuple[list[MarkedCandidate], list[MarkedCandidate]]:
     return [m for m in marks if m.weighed.taken], [m for m in marks if not m.weighed.taken]
 
 

@@ -10,7 +10,7 @@ from gaborscope.features.geometry import Ellipse
 from gaborscope.features.solitons.excitation import Excitation
 from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.features.solitons.hat import Hats, Profiles
-from gaborscope.plots.candidates import MARK, Mark, show_cloud
+from gaborscope.plots.candidates import MARK, MarkedCandidate, show_cloud
 from gaborscope.plots.canvas import BLUE, GREEN, GREY, INK, ORANGE, Plot
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def quadrants_plot(excitation: Excitation) -> Plot:
     return Plot("The filter's response in each quadrant", draw)
 
 
-def close_up_plot(image: Plane, mark: Mark) -> Plot:
+def close_up_plot(image: Plane, mark: MarkedCandidate) -> Plot:
     """The whole thickness of the cloud around one excitation, where its shoulders show."""
     rows, columns = image.shape
     reach = max(_CLOSE_UP_WIDTHS * mark.width, 0.4 * rows)
@@ -54,7 +54,7 @@ def close_up_plot(image: Plane, mark: Mark) -> Plot:
     return Plot(f"Around {mark.title}", draw)
 
 
-def draw_flows(axes: "Axes", marks: Sequence[Mark], rows: int) -> None:
+def draw_flows(axes: "Axes", marks: Sequence[MarkedCandidate], rows: int) -> None:
     """Dot each vortex's core, and circle it with an arrow. The image has so many `rows`."""
     for mark in filter(_sense, marks):
         radius = max(_FLOW_WIDTHS * mark.width, 0.08 * rows)
@@ -69,7 +69,7 @@ def draw_flows(axes: "Axes", marks: Sequence[Mark], rows: int) -> None:
         axes.plot(arc[-1].real, arc[-1].imag, marker=head, ms=8, mew=0, color=MARK)
 
 
-def _sense(mark: Mark) -> int:
+def _sense(mark: MarkedCandidate) -> int:
     """Return 1 for a flow from +x towards +y, -1 for the reverse, and 0 for none."""
     variant = mark.excitation.variant if mark.excitation else ""
     return {"counterclockwise": 1, "clockwise": -1}.get(variant, 0)

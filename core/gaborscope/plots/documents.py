@@ -1,33 +1,30 @@
-"""HTML, for the page and for files that stand alone. Templates escape whatever they are given."""
+"""HTML that stands alone, for files and notebooks. Templates escape whatever they are given."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from html import escape
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gaborscope.arrays import Array
-from gaborscope.errors import NotFoundError
+from gaborscope.errors import InvalidInputError
 from gaborscope.images.files import printable
-from gaborscope.model.answers import Contribution, Prediction
+from gaborscope.images.shot import Shot
+from gaborscope.model.answers import Contribution, Explanation
 from gaborscope.model.card import ApparatusValues
-from gaborscope.model.glossary import CLASSES
 from gaborscope.model.model import Model
-from gaborscope.model.reasons import percent
-from gaborscope.model.summaries import summary_of
 from gaborscope.model.terms import NamedTerm, by_importance
+from gaborscope.model.wording import CLASSES, percent
 from gaborscope.plots.candidates import listed
-from gaborscope.plots.canvas import data_uri, spoken
+from gaborscope.plots.canvas import spoken
 from gaborscope.plots.picture import (
     NO_CANDIDATE,
     SIMULATED,
-    Subject,
-    is_of_cloud,
+    ExplainedShot,
     plots_of,
     provenance,
 )
-from gaborscope.plots.pixels import as_png
 from gaborscope.plots.terms import importances_plot, term_plot
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -45,14 +42,24 @@ _OPTIONS: dict[str, Callable[[Any], str]] = {
     "species": str,
     "cross_section_um2": "cross-section {:g} µm²".format,
 }
+# A frame keeps the document's styles to itself. Its corner can be dragged to make it taller.
+_FRAME = (
+    '<iframe title="Explanation" sandbox srcdoc="{}" '
+    'style="width: 100%; height: 720px; border: 0; resize: vertical"></iframe>'
+)
 
 
 def render(template: Path, **context: Any) -> str:
     """Fill a template. It may extend `document.html`, and import `parts.html` with context.
 
-    Plots of terms are drawn into the file, unless `deferred` leaves them for the page to fetch.
+    Plots of terms are drawn into the file, unless `plot_url` says where a browser can fetch them.
     """
-    loader = FileSystemLoader([template.parent, TEMPLATES])
+    return printable(_environment(template.parent).get_template(template.name).render(context))
+
+
+@cache
+def _environment(folder: Path) -> Environment:
+    loader = FileSystemLoader([folder, TEMPLATES])
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     jinja.filters |= {
         "spoken": spoken,
@@ -63,80 +70,52 @@ def render(template: Path, **context: Any) -> str:
     jinja.globals |= {
         "SIMULATED": SIMULATED,
         "NO_CANDIDATE": NO_CANDIDATE,
-        "deferred": False,
+        "plot_url": None,
         "importances_plot": importances_plot,
         "term_plot": term_plot,
-        "plot_query": _plot_query,
         "provenance": provenance,
     }
-    return printable(jinja.get_template(template.name).render(context))
+    return jinja
 
 
-def explanation_document(model: Model, subject: Subject) -> str:
+def explanation_document(model: Model, explained: ExplainedShot) -> str:
     """Return one self-contained file."""
-    return render(TEMPLATES / "explanation_document.html", **_about(model, subject))
+    return render(TEMPLATES / "explanation_document.html", **explanation_context(model, explained))
 
 
-def explanation_fragment(model: Model, subject: Subject) -> str:
-    return render(TEMPLATES / "explanation.html", deferred=True, **_about(model, subject))
-
-
-def model_fragment(model: Model) -> str:
-    return render(TEMPLATES / "model.html", deferred=True, model=model, meanings=meanings(model))
-
-
-def remembered_fragment(answer: Prediction, image: Array | None, note: str) -> str:
-    """Return a logged answer and its stored image, for which no model is needed."""
-    shown = "" if image is None else data_uri(as_png(image, is_of_cloud(answer)))
-    context = {"answer": answer, "summary": summary_of(answer), "image": shown, "note": note}
-    return render(TEMPLATES / "remembered.html", **context)
-
-
-def deferred_plot(model: Model, label: str, term: str, values: Sequence[float]) -> str:
-    """Return a term's plot as SVG, or without a term the importances.
-
-    They are the class's, or without a label the detector's: no class has an empty name.
-    """
-    terms = model.explainer.terms.get(label, []) if label else _detector_terms(model)
-    if terms and not term:
-        return importances_plot(terms).svg()
-    for candidate in terms:
-        if candidate.name == term and len(values) in (0, len(candidate.features)):
-            return term_plot(candidate, values).svg()
-    raise NotFoundError(f"{model.name}:{model.version} has no such class, term or values.")
-
-
-def _plot_query(model: Model, term: NamedTerm, values: Sequence[float] | None) -> str:
-    """Without `values`, not even an empty list, it asks for the importances beside the term."""
-    label = "" if term in _detector_terms(model) else term.label
-    name = "" if values is None else term.name
-    return urlencode({"label": label, "term": name, "values": values or []}, True)
+def notebook_frame(model: Model, shot: Shot, excitation: int, explanation: Explanation) -> str:
+    """The shot is measured again: its reading would add a megabyte to every explanation."""
+    explained = ExplainedShot.of(model, shot, explanation.shot, excitation)
+    if explained.explanation != explanation:
+        raise InvalidInputError("The image has changed since it was explained. Explain it again.")
+    return _FRAME.format(escape(explanation_document(model, explained)))
 
 
 def _by_size(parts: Sequence[Contribution]) -> dict[str, Contribution]:
     return {part.term: part for part in sorted(parts, key=lambda part: -abs(part.contribution))}
 
 
-def _detector_terms(model: Model) -> list[NamedTerm]:
+def detector_terms(model: Model) -> list[NamedTerm]:
     return model.detector.terms if model.detector else []
 
 
-def _about(model: Model, subject: Subject) -> dict[str, Any]:
-    label, chosen = subject.label, subject.chosen
-    marks, rest = listed(subject.marks, *_MOST_LISTED)
+def explanation_context(model: Model, explained: ExplainedShot) -> dict[str, Any]:
+    """Return what `explanation.html` needs."""
+    label, chosen = explained.label, explained.chosen
+    marks, rest = listed(explained.marks, *_MOST_LISTED)
     if chosen and all(mark is not chosen for mark in marks):
         marks.insert(0, chosen)
     return {
         "model": model,
-        "subject": subject,
-        "answer": subject.explanation,
-        "plots": plots_of(model, subject),
+        "explained": explained,
+        "answer": explained.explanation,
+        "plots": plots_of(model, explained),
         "terms": {term.name: term for term in model.explainer.terms.get(label, [])},
-        "detector_terms": {term.name: term for term in _detector_terms(model)},
+        "detector_terms": {term.name: term for term in detector_terms(model)},
         "marks": marks,
         "unlisted": rest,
         "meanings": meanings(model),
-        "in_force": _in_force(subject.values),
+        "in_force": _in_force(explained.values),
     }
 
 

@@ -14,13 +14,12 @@ from gaborscope.features.solitons.hat import Profiles
 from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot, named, previews_of
-from gaborscope.model.answers import Explanation, Prediction
+from gaborscope.model.answers import Explanation
 from gaborscope.model.card import ApparatusValues
 from gaborscope.model.model import Model
-from gaborscope.model.reasons import percent
-from gaborscope.model.summaries import summary_of
+from gaborscope.model.wording import percent
 from gaborscope.plots.candidates import (
-    Mark,
+    MarkedCandidate,
     candidates_plot,
     cores_plot,
     hole_plot,
@@ -48,7 +47,7 @@ _MOST_LINES = 16, 3
 
 
 @dataclass(frozen=True)
-class Subject:
+class ExplainedShot:
     """A shot to draw, with the apparatus's `values` that it was measured with.
 
     `frames` are small copies, kept if the shot failed or has a region's `window` to show.
@@ -79,16 +78,16 @@ class Subject:
         return cls(reading, explanation)
 
     @cached_property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[MarkedCandidate]:
         return marks_of(self.reading, self.explanation)
 
     @property
-    def chosen(self) -> Mark | None:
+    def chosen(self) -> MarkedCandidate | None:
         """The excitation that is explained, or without one the best candidate."""
         place = self.excitation if self.reading.candidates.taken else 0
         return self.marks[place] if self.marks else None
 
-    def grounds(self, mark: Mark) -> list[str]:
+    def grounds(self, mark: MarkedCandidate) -> list[str]:
         """Return the chosen candidate's reasons. Of any other, the first is enough to read."""
         return mark.weighed.reasons[: None if mark is self.chosen else 1]
 
@@ -135,69 +134,71 @@ def provenance(model: Model) -> str:
     return f"{trained} {SIMULATED}" if model.card.simulated else trained
 
 
-def plots_of(model: Model, subject: Subject) -> list[Plot]:
-    reading, answer, label = subject.reading, subject.explanation, subject.label
+def plots_of(model: Model, explained: ExplainedShot) -> list[Plot]:
+    reading, answer, label = explained.reading, explained.explanation, explained.label
     frames = [
-        frame_plot(*one, reading.shape, subject.window) for one in named(subject.frames).items()
+        frame_plot(*one, reading.shape, explained.window) for one in named(explained.frames).items()
     ]
     if reading.image is None:
         return frames
     has_rivals = label and model.tables.has_rivals
     bars = [contributions_plot(label, answer.explanations[label])] if has_rivals else []
-    if chosen := subject.chosen:
+    if chosen := explained.chosen:
         bars.append(contributions_plot(f"taking {chosen.title}", chosen.weighed))
-    panels = _PANELS[model.recipe.drawn_as](model.recipe, subject, reading.image, bars)
+    panels = _PANELS[model.recipe.drawn_as](model.recipe, explained, reading.image, bars)
     panels[1:1] = frames[:1]
     return [*panels, rims_plot(reading.rims, reading.shape)] if reading.rims[1:] else panels
 
 
 def _evidence_panels(
-    recipe: BankRecipe, subject: Subject, image: Plane, bars: list[Plot]
+    recipe: BankRecipe, explained: ExplainedShot, image: Plane, bars: list[Plot]
 ) -> list[Plot]:
-    shape = subject.reading.shape
+    shape = explained.reading.shape
     evidence = [
         evidence_plot(
             f"Where reason {number} comes from ({term.contribution:+.1f})",
             *(term, image, recipe, shape),
         )
-        for number, term in enumerate(subject.explanation.deciding_terms, 1)
+        for number, term in enumerate(explained.explanation.deciding_terms, 1)
     ]
     return [image_plot(image, shape), *bars, *evidence]
 
 
 def _stripe_panels(
-    recipe: SolitonRecipe, subject: Subject, image: Plane, bars: list[Plot]
+    recipe: SolitonRecipe, explained: ExplainedShot, image: Plane, bars: list[Plot]
 ) -> list[Plot]:
-    cloud = candidates_plot(image, subject.marks, subject.chosen)
-    return [cloud, *_measurements(recipe, subject), *bars]
+    cloud = candidates_plot(image, explained.marks, explained.chosen)
+    return [cloud, *_measurements(recipe, explained), *bars]
 
 
 def _flow_panels(
-    recipe: SolitonRecipe, subject: Subject, image: Plane, bars: list[Plot]
+    recipe: SolitonRecipe, explained: ExplainedShot, image: Plane, bars: list[Plot]
 ) -> list[Plot]:
-    marks, chosen = subject.marks, subject.chosen
+    marks, chosen = explained.marks, explained.chosen
     cloud = candidates_plot(image, marks, chosen, lambda axes: draw_flows(axes, marks, len(image)))
     close_up = [close_up_plot(image, chosen)] if chosen else []
-    return [cloud, *close_up, *_measurements(recipe, subject), *bars]
+    return [cloud, *close_up, *_measurements(recipe, explained), *bars]
 
 
-def _core_panels(_: CoreRecipe, subject: Subject, image: Plane, bars: list[Plot]) -> list[Plot]:
-    chosen = subject.chosen
+def _core_panels(
+    _: CoreRecipe, explained: ExplainedShot, image: Plane, bars: list[Plot]
+) -> list[Plot]:
+    chosen = explained.chosen
     close_up = [hole_plot(image, chosen)] if chosen else []
-    return [cores_plot(image, subject.marks, chosen), *close_up, *bars]
+    return [cores_plot(image, explained.marks, chosen), *close_up, *bars]
 
 
-def _measurements(recipe: SolitonRecipe, subject: Subject) -> list[Plot]:
+def _measurements(recipe: SolitonRecipe, explained: ExplainedShot) -> list[Plot]:
     """Return the panels of what is measured in NIST's crop, if the recipe has such features."""
 
     def uses(*groups: str) -> bool:
         return any(feature.name in recipe.kept for group in groups for feature in GROUPS[group])
 
-    excitations, crop = subject.reading.excitations, subject.reading.crop
+    excitations, crop = explained.reading.excitations, explained.reading.crop
     fits_hats = uses("PF", "half_fits")
     if not excitations:
         return [profile_plot(Profiles.of(crop.pixels), None)] if crop and fits_hats else []
-    found = excitations[subject.excitation]
+    found = excitations[explained.excitation]
     filters = [quadrants_plot(found), filter_plot(found)] if uses("EGF") else []
     return filters + ([profile_plot(found.profiles, found.hats)] if fits_hats else [])
 
@@ -210,39 +211,21 @@ _PANELS: dict[str, Callable[..., list[Plot]]] = {
 }
 
 
-def picture(model: Model, subject: Subject) -> bytes:
+def picture(model: Model, explained: ExplainedShot) -> bytes:
     """Return the verdict, the first reason for it and each candidate, and the plots as a PNG."""
-    answer = subject.explanation
-    heading = subject.heading() + (f"  ·  {answer.shot}" if answer.shot else "")
-    marks, rest = listed(subject.marks, *_MOST_LINES)
+    answer = explained.explanation
+    heading = explained.heading() + (f"  ·  {answer.shot}" if answer.shot else "")
+    marks, rest = listed(explained.marks, *_MOST_LINES)
     lines = [
         *(answer.reasons[:1] or [answer.message]),
         *(f"Warning: {warning}" for warning in answer.warnings),
-        *([NO_CANDIDATE] if subject.lacks_candidates else []),
+        *([NO_CANDIDATE] if explained.lacks_candidates else []),
     ]
     notes = []
     for mark in marks:
-        reasons = subject.grounds(mark)
+        reasons = explained.grounds(mark)
         notes += [
             " ".join([f"{mark.heading()}.", *reasons[:1]]),
             *(f"    {r}" for r in reasons[1:]),
         ]
-    return sheet(heading, lines, plots_of(model, subject), [*notes, rest, provenance(model)])
-
-
-def remembered_picture(answer: Prediction, image: Array | None, note: str) -> bytes:
-    """Return a logged answer and its stored image, for which no model is needed."""
-    plots = [] if image is None else [_stored_plot(answer, image)]
-    heading = f"{answer.shot or answer.id}, as {answer.model}:{answer.version} answered it"
-    return sheet(heading, [summary_of(answer), note], plots)
-
-
-def _stored_plot(answer: Prediction, image: Array) -> Plot:
-    if is_of_cloud(answer):
-        return candidates_plot(image, [], None)
-    return image_plot(image, answer.shape)
-
-
-def is_of_cloud(answer: Prediction) -> bool:
-    """Tell without the model. Only clouds have their excitations counted."""
-    return answer.count > 0 or answer.status is Status.NO_EXCITATION
+    return sheet(heading, lines, plots_of(model, explained), [*notes, rest, provenance(model)])

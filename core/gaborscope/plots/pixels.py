@@ -1,7 +1,6 @@
 """Images as coloured pixels. Nothing here needs matplotlib."""
 
 import io
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -30,11 +29,6 @@ def image_colours(image: Array) -> Array:
 def thumbnail(image: Array, recipe: Recipe) -> bytes:
     """Return a PNG of a reading's image, with its top up. A cloud's top is its higher rows."""
     return as_png(image, recipe.reads_clouds)
-
-
-def frames_png(frames: Sequence[Array]) -> bytes:
-    """Return the atoms and the light side by side on one scale, or a lone image. Top is up."""
-    return as_png(np.hstack(frames[:2])[::-1], is_cloud=False)
 
 
 def as_png(image: Array, is_cloud: bool) -> bytes:

@@ -6,10 +6,11 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from gaborscope.model.answers import Explanation
-from gaborscope.plots.picture import picture, remembered_picture
+from gaborscope.plots.picture import picture
 from gaborscope_service.answering import service_of
 from gaborscope_service.drawing import draw, drawing_lifespan
-from gaborscope_service.page.subjects import draw_logged, uploaded_subject
+from gaborscope_service.page.shots import draw_logged, explain_upload
+from gaborscope_service.page.views import remembered_picture
 from gaborscope_service.shot_route import ShotRoute
 from gaborscope_service.uploads import UPLOAD_SCHEMA, ExcitationQuery
 
@@ -29,8 +30,8 @@ async def explain(request: Request, query: Annotated[ExplainQuery, Query()]) -> 
         return await service_of(request).answer(
             request, query, lambda model, reading: model.explanation(reading, query.excitation)
         )
-    model, subject = await uploaded_subject(request, query)
-    return Response(await draw(request, picture, model, subject), media_type="image/png")
+    model, explained = await explain_upload(request, query)
+    return Response(await draw(request, picture, model, explained), media_type="image/png")
 
 
 @router.get("/shots/{id}/picture", response_class=Response, responses=_PNG)

@@ -2,8 +2,7 @@
 
 from fastapi import APIRouter
 
-from gaborscope.model.listing import ListedModel, list_models
-from gaborscope.model.overview import Overview, overview_of
+from gaborscope.model.overview import ListedModel, Overview, list_models, overview_of
 from gaborscope_service.answering import RunningService
 
 router = APIRouter(tags=["models"])

@@ -17,11 +17,11 @@ from gaborscope.errors import (
 )
 from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
-from gaborscope.model.glossary import CLASSES, STATUSES
 from gaborscope.model.store import DEFAULT_MODEL
-from gaborscope.plots import documents
-from gaborscope.plots.picture import Subject, is_of_cloud
-from gaborscope.plots.pixels import as_png, frames_png
+from gaborscope.model.wording import CLASSES, STATUSES
+from gaborscope.plots.documents import STYLESHEET
+from gaborscope.plots.picture import ExplainedShot
+from gaborscope.plots.pixels import as_png
 from gaborscope.runs.charts import charts_of, names_of
 from gaborscope.runs.wording import findings, remarks
 from gaborscope.samples import SAMPLES
@@ -30,13 +30,14 @@ from gaborscope_service.answering import RunningService, service_of
 from gaborscope_service.drawing import draw
 from gaborscope_service.log.queries import ShotFilter
 from gaborscope_service.log.runs import scan_logged
-from gaborscope_service.page.subjects import draw_logged, frame_order, model_of, uploaded_subject
+from gaborscope_service.page import views
+from gaborscope_service.page.shots import draw_logged, explain_upload, frame_order, model_of
 from gaborscope_service.uploads import ExcitationQuery
 
 router = APIRouter(include_in_schema=False)
 
 _STATIC, _SAMPLES = Path(page.__file__).with_name("static"), sorted(SAMPLES.glob("*.npy"))
-_FILES = {path.name: path for path in (*_STATIC.iterdir(), *_SAMPLES, documents.STYLESHEET)}
+_FILES = {path.name: path for path in (*_STATIC.iterdir(), *_SAMPLES, STYLESHEET)}
 # Windows can have other types registered for these, and a browser would then refuse them.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
@@ -128,33 +129,33 @@ def view_frames(name: Annotated[list[str], Query(max_length=3)]) -> list[int]:
 async def view_upload(request: Request, query: Annotated[ExcitationQuery, Query()]) -> Response:
     """A file that cannot be read is shown like any other failed shot."""
     try:
-        model, subject = await uploaded_subject(request, query)
+        model, explained = await explain_upload(request, query)
     except (UnreadableImageError, AmbiguousImageError) as error:
         service = service_of(request)
         model = await service.in_thread(lambda: service.store.get(query.model or DEFAULT_MODEL))
-        subject = Subject.unmeasured(model, Reading.refused(error), query.shot)
-    return _html(await draw(request, documents.explanation_fragment, model, subject))
+        explained = ExplainedShot.unmeasured(model, Reading.refused(error), query.shot)
+    return _html(await draw(request, views.explanation_fragment, model, explained))
 
 
 @router.get("/view/shots/{id}")
 async def view_shot(request: Request, id: str, excitation: int = 0) -> Response:
-    fragments = documents.explanation_fragment, documents.remembered_fragment
+    fragments = views.explanation_fragment, views.remembered_fragment
     return _html(await draw_logged(request, id, excitation, *fragments))
 
 
 @router.get("/view/shots/{id}/thumbnail")
 def view_thumbnail(service: RunningService, id: str) -> Response:
     if frames := service.log.previews(id):
-        return Response(frames_png(frames), media_type="image/png")
+        return Response(views.frames_png(frames), media_type="image/png")
     model = model_of(service, logged := service.log.shot(id))
-    is_cloud = model.recipe.reads_clouds if model else is_of_cloud(logged)
+    is_cloud = model.recipe.reads_clouds if model else views.is_of_cloud(logged)
     return Response(as_png(service.log.image(id), is_cloud), media_type="image/png")
 
 
 @router.get("/view/models/{reference}")
 async def view_model(service: RunningService, request: Request, reference: str) -> Response:
     model = await service.in_thread(lambda: service.store.get(reference))
-    return _html(await draw(request, documents.model_fragment, model))
+    return _html(await draw(request, views.model_fragment, model))
 
 
 @router.get("/view/models/{reference}/plot")
@@ -165,7 +166,7 @@ async def view_plot(
     query: Annotated[PlotQuery, Query()],
 ) -> Response:
     model = await service.in_thread(lambda: service.store.get(reference))
-    svg = await draw(request, documents.deferred_plot, model, query.label, query.term, query.values)
+    svg = await draw(request, views.deferred_plot, model, query.label, query.term, query.values)
     return Response(svg, 200, _HEADERS, "image/svg+xml")
 
 

@@ -17,7 +17,7 @@ _ENOUGH_ROWS, _ENOUGH_SHARE = 30, 0.025
 _FURTHEST = 0.2
 
 
-class Precedent(NamedTuple):
+class SimilarRows(NamedTuple):
     """So many `rows` had low <= value < high in all of `ranges`, and `hits` were of the class."""
 
     ranges: list[tuple[float, float]]
@@ -25,7 +25,7 @@ class Precedent(NamedTuple):
     hits: int
 
 
-class Precedents:
+class TrainingCounts:
     """Holds lists, which are several times quicker than arrays for a few look-ups."""
 
     def __init__(self, term: NamedTerm) -> None:
@@ -38,12 +38,12 @@ class Precedents:
         self._radii = range(int(_FURTHEST * max(self._rows, self._columns)))
         self._around_bin = cache(self._widened)
 
-    def around(self, values: list[float]) -> Precedent:
+    def around(self, values: list[float]) -> SimilarRows:
         axes = zip(self._edges, values, strict=True)
         row, column, *_ = [bisect_right(e, value, 1, len(e) - 1) - 1 for e, value in axes] + [0]
         return self._around_bin(row, column)
 
-    def _widened(self, row: int, column: int) -> Precedent:
+    def _widened(self, row: int, column: int) -> SimilarRows:
         def block(radius: int) -> tuple[int, int, int, int]:
             return (
                 row - radius if row > radius else 0,
@@ -55,7 +55,7 @@ class Precedents:
         radius = bisect_left(self._radii, self._enough, key=lambda r: _sum(self._counts, *block(r)))
         ends = block(radius)
         ranges = [(e[ends[2 * axis]], e[ends[2 * axis + 1]]) for axis, e in enumerate(self._edges)]
-        return Precedent(ranges, _sum(self._counts, *ends), _sum(self._hits, *ends))
+        return SimilarRows(ranges, _sum(self._counts, *ends), _sum(self._hits, *ends))
 
 
 def _running_sums(table: Array) -> list[list[int]]:

@@ -1,8 +1,9 @@
-"""What the bundled classes and the statuses mean, for readers who have no docs at hand."""
+"""An answer in words: what its class and status mean, and the whole of it in one line."""
 
 from collections.abc import Collection
 
 from gaborscope.features.status import Status
+from gaborscope.model.answers import ClassifiedExcitation, Prediction
 
 _NIST_CLASSES = {
     "longitudinal": "A straight dark stripe across the whole cloud: a plain dark soliton.",
@@ -35,3 +36,30 @@ def lacking(classes: Collection[str]) -> list[str]:
     if not (missing and "longitudinal" in classes):
         return []
     return [f"This model has no class {missing}, and gives such a shot one of its other classes."]
+
+
+def percent(share: float) -> str:
+    """Rounding to 0% or 100% would claim a certainty that is not there."""
+    if 0.01 <= share <= 0.99:
+        return f"{share:.0%}"
+    return ">99%" if share > 0.5 else "<1%"
+
+
+def summary_of(answer: Prediction) -> str:
+    found = [*map(_described, answer.excitations)]
+    if answer.label and not found:
+        found = [f"{answer.label} ({percent(answer.probabilities[answer.label])})"]
+    summary = "; ".join(found) or f"{answer.status}. {answer.message}"
+    return f"{summary} [{answer.cloud.atoms:.3g} atoms]" if answer.cloud.atoms else summary
+
+
+def class_of(found: ClassifiedExcitation) -> str:
+    return f"{found.variant} {found.label}".strip()
+
+
+def _described(found: ClassifiedExcitation) -> str:
+    # The first release logged no confidence.
+    real = f", confidence {percent(found.confidence)}" if found.confidence else ""
+    place = f"x {found.x:.1f}, y {found.y:.1f}"
+    place += f", {found.position_um:+.1f} µm from the centre" if found.position_um else ""
+    return f"{class_of(found)} ({percent(found.probability)}{real}) at {place}"

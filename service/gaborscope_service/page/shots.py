@@ -13,9 +13,9 @@ from gaborscope.images.frames import FRAME_NAMES, counting_order, frame_words, p
 from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Prediction
 from gaborscope.model.model import Model
-from gaborscope.model.reasons import percent
 from gaborscope.model.store import Resolved
-from gaborscope.plots.picture import Subject
+from gaborscope.model.wording import percent
+from gaborscope.plots.picture import ExplainedShot
 from gaborscope_service.answering import Service, service_of
 from gaborscope_service.drawing import Drawing, draw, draw_without_model
 from gaborscope_service.log.shots import LoggedShot
@@ -36,12 +36,12 @@ def frame_order(file_names: list[str]) -> list[int]:
     return [places[r] if r in places else rest.pop(0) for r in FRAME_NAMES if r in places or rest]
 
 
-async def uploaded_subject(request: Request, query: ExcitationQuery) -> tuple[Model, Subject]:
+async def explain_upload(request: Request, query: ExcitationQuery) -> tuple[Model, ExplainedShot]:
     service = service_of(request)
     upload = await Upload.receive(request, query, service.settings)
 
-    def measure(resolved: Resolved, shot: Shot) -> tuple[Model, Subject]:
-        return resolved.model, Subject.of(resolved.model, shot, query.shot, query.excitation)
+    def measure(resolved: Resolved, shot: Shot) -> tuple[Model, ExplainedShot]:
+        return resolved.model, ExplainedShot.of(resolved.model, shot, query.shot, query.excitation)
 
     return await service.with_shot(upload, measure, request)
 
@@ -50,16 +50,18 @@ async def draw_logged(
     request: Request,
     shot_id: str,
     excitation: int,
-    explained: Callable[[Model, Subject], Drawing],
+    with_reasons: Callable[[Model, ExplainedShot], Drawing],
     remembered: Callable[[Prediction, Array | None, str], Drawing],
 ) -> Drawing:
-    """Draw a logged shot as `explained`, or as `remembered` if its version is gone."""
+    """Draw a logged shot `with_reasons`, or as `remembered` if its version is gone."""
     service = service_of(request)
     logged = await service.in_thread(lambda: service.log.shot(shot_id))
     if model := await service.in_thread(lambda: model_of(service, logged)):
-        subject = await service.in_thread(lambda: _subject(service, model, logged, excitation))
+        explained = await service.in_thread(
+            lambda: _explain_logged(service, model, logged, excitation)
+        )
         return await draw(
-            request, explained, model, replace(subject, values=logged.apparatus_values)
+            request, with_reasons, model, replace(explained, values=logged.apparatus_values)
         )
     image = (
         await service.in_thread(lambda: service.log.image(shot_id)) if logged.has_image else None
@@ -84,19 +86,21 @@ def _window(logged: LoggedShot) -> tuple[slice, slice] | None:
     return slice(top, min(bottom + 1, rows)), slice(left, min(right + 1, columns))
 
 
-def _subject(service: Service, model: Model, logged: LoggedShot, excitation: int) -> Subject:
+def _explain_logged(
+    service: Service, model: Model, logged: LoggedShot, excitation: int
+) -> ExplainedShot:
     """Measure the stored image again."""
     name = logged.shot or logged.id
     if not logged.has_image:
         reading = Reading(logged.shape, logged.status, logged.message)
         frames = service.log.previews(logged.id)
         return replace(
-            Subject.unmeasured(model, reading, name), frames=frames, window=_window(logged)
+            ExplainedShot.unmeasured(model, reading, name), frames=frames, window=_window(logged)
         )
     image = service.log.image(logged.id)
     shot = Shot.of(image.view(ColourImage) if image.ndim == 3 else image, angle=0.0)
-    subject = Subject.of(model, shot, name, excitation)
-    answer = subject.explanation
+    explained = ExplainedShot.of(model, shot, name, excitation)
+    answer = explained.explanation
     answer.warnings, answer.cloud = logged.warnings, logged.cloud
     if (answer.status, answer.label, answer.count) == (logged.status, logged.label, logged.count):
         # These are in the camera's pixels, which the stored crop has lost.
@@ -111,4 +115,4 @@ def _subject(service: Service, model: Model, logged: LoggedShot, excitation: int
             f"When it arrived, the answer was {then or logged.status}. "
             "Measured again from the stored image, it differs."
         )
-    return subject
+    return explained

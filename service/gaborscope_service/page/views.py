@@ -1,0 +1,93 @@
+"""What only the service shows: the page's fragments, and a logged shot whose model is gone."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlencode
+
+import numpy as np
+
+from gaborscope.arrays import Array
+from gaborscope.errors import NotFoundError
+from gaborscope.features.status import Status
+from gaborscope.model.answers import Prediction
+from gaborscope.model.model import Model
+from gaborscope.model.terms import NamedTerm
+from gaborscope.model.wording import summary_of
+from gaborscope.plots.candidates import candidates_plot
+from gaborscope.plots.canvas import Plot, data_uri, sheet
+from gaborscope.plots.documents import (
+    TEMPLATES,
+    detector_terms,
+    explanation_context,
+    meanings,
+    render,
+)
+from gaborscope.plots.images import image_plot
+from gaborscope.plots.picture import ExplainedShot
+from gaborscope.plots.pixels import as_png
+from gaborscope.plots.terms import importances_plot, term_plot
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def explanation_fragment(model: Model, explained: ExplainedShot) -> str:
+    context = explanation_context(model, explained)
+    return render(TEMPLATES / "explanation.html", plot_url=partial(_plot_url, model), **context)
+
+
+def model_fragment(model: Model) -> str:
+    context = {"model": model, "meanings": meanings(model), "plot_url": partial(_plot_url, model)}
+    return render(_TEMPLATES / "model.html", **context)
+
+
+def deferred_plot(model: Model, label: str, term: str, values: Sequence[float]) -> str:
+    """Return a term's plot as SVG, or without a term the importances.
+
+    They are the class's, or without a label the detector's: no class has an empty name.
+    """
+    terms = model.explainer.terms.get(label, []) if label else detector_terms(model)
+    if terms and not term:
+        return importances_plot(terms).svg()
+    for candidate in terms:
+        if candidate.name == term and len(values) in (0, len(candidate.features)):
+            return term_plot(candidate, values).svg()
+    raise NotFoundError(f"{model.name}:{model.version} has no such class, term or values.")
+
+
+def _plot_url(model: Model, term: NamedTerm, values: Sequence[float] | None) -> str:
+    """Without `values`, not even an empty list, it asks for the importances beside the term."""
+    label = "" if term in detector_terms(model) else term.label
+    name = "" if values is None else term.name
+    query = urlencode({"label": label, "term": name, "values": values or []}, True)
+    return f"view/models/{model.name}:{model.version}/plot?{query}"
+
+
+def frames_png(frames: Sequence[Array]) -> bytes:
+    """Return the atoms and the light side by side on one scale, or a lone image. Top is up."""
+    return as_png(np.hstack(frames[:2])[::-1], is_cloud=False)
+
+
+def remembered_fragment(answer: Prediction, image: Array | None, note: str) -> str:
+    """Return a logged answer and its stored image, for which no model is needed."""
+    shown = "" if image is None else data_uri(as_png(image, is_of_cloud(answer)))
+    context = {"answer": answer, "summary": summary_of(answer), "image": shown, "note": note}
+    return render(_TEMPLATES / "remembered.html", **context)
+
+
+def remembered_picture(answer: Prediction, image: Array | None, note: str) -> bytes:
+    """Return a logged answer and its stored image, for which no model is needed."""
+    plots = [] if image is None else [_stored_plot(answer, image)]
+    heading = f"{answer.shot or answer.id}, as {answer.model}:{answer.version} answered it"
+    return sheet(heading, [summary_of(answer), note], plots)
+
+
+def _stored_plot(answer: Prediction, image: Array) -> Plot:
+    if is_of_cloud(answer):
+        return candidates_plot(image, [], None)
+    return image_plot(image, answer.shape)
+
+
+def is_of_cloud(answer: Prediction) -> bool:
+    """Tell without the model. Only clouds have their excitations counted."""
+    return answer.count > 0 or answer.status is Status.NO_EXCITATION
