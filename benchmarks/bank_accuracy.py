@@ -24,7 +24,7 @@ from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.bank.resizing import resized
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.evaluation import evaluate_recipe
-from gaborscope_training.summary import as_json
+from gaborscope_training.report import as_json
 from gaborscope_training.table import labelled_table
 from gaborscope_training.workers import workers
 

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from gaborscope import load_model
 from gaborscope.images.shot import Shot
-from gaborscope_training.detecting import matches
+from gaborscope_training.bundled.lessons import matches
 from gaborscope_training.simulation.condensate import Condensate
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.released import release, room_for

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
-from gaborscope_cli.apparatus_options import model_for
-from gaborscope_cli.options import ModelName
+from gaborscope_cli.options import ModelName, model_for
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -23,9 +22,8 @@ def apparatus(
     """Propose an apparatus file, with the angle and the region found over these shots."""
     from gaborscope.apparatus_files import ApparatusFolder
     from gaborscope.settings import Settings
-    from gaborscope_cli.predictions import predictions_of
+    from gaborscope_cli.predictions import predictions_of, sources_of
     from gaborscope_cli.proposal import proposed_file
-    from gaborscope_cli.sources import sources_of
 
     chosen, given = model_for(model, given)
     # An option is kept. What a file or a model has to say of these two is found anew.

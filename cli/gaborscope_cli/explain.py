@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gaborscope.errors import InvalidInputError
-from gaborscope_cli.apparatus_options import model_for
-from gaborscope_cli.options import AsJson, ModelName
+from gaborscope_cli.options import AsJson, ModelName, model_for
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus

@@ -8,23 +8,8 @@ from typing import Annotated
 import typer
 
 from gaborscope.errors import GaborscopeError
-from gaborscope_cli import (
-    apparatus,
-    backup,
-    cluster,
-    evaluate,
-    explain,
-    models,
-    nist,
-    predict,
-    reproduce,
-    scan,
-    serve,
-    simulate,
-    tabularize,
-    train,
-)
-from gaborscope_cli.apparatus_options import with_apparatus
+from gaborscope_cli import apparatus, data_sets, explain, home, predict, scan, serve, simulate
+from gaborscope_cli.options import with_apparatus
 
 app = typer.Typer(
     help="Classify solitons and other scientific images, and say exactly why.",
@@ -56,14 +41,14 @@ app.command()(with_apparatus(explain.explain))
 app.command()(with_apparatus(scan.scan))
 app.command()(with_apparatus(apparatus.apparatus))
 app.command()(simulate.simulate)
-app.command()(with_apparatus(tabularize.tabularize))
-app.command()(with_apparatus(train.train))
-app.command()(with_apparatus(evaluate.evaluate))
-app.command()(nist.nist)
-app.command()(with_apparatus(reproduce.reproduce))
-app.command()(with_apparatus(cluster.cluster))
-app.command()(backup.backup)
-app.add_typer(models.app, name="models")
+app.command()(with_apparatus(data_sets.tabularize))
+app.command()(with_apparatus(data_sets.train))
+app.command()(with_apparatus(data_sets.evaluate))
+app.command()(data_sets.nist)
+app.command()(with_apparatus(data_sets.reproduce))
+app.command()(with_apparatus(data_sets.cluster))
+app.command()(home.backup)
+app.add_typer(home.app, name="models")
 
 
 def main() -> None:

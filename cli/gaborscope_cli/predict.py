@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from gaborscope_cli.apparatus_options import model_for
-from gaborscope_cli.data_options import Jobs
-from gaborscope_cli.options import AsJson, ModelName
+from gaborscope_cli.options import AsJson, Jobs, ModelName, model_for
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -25,9 +23,7 @@ def predict(
     """Classify shots. The exit code is 1 if a file could not be read."""
     from gaborscope.features.status import Status
     from gaborscope.model.wording import summary_of
-    from gaborscope_cli.outputs import table_at
-    from gaborscope_cli.predictions import predictions_of
-    from gaborscope_cli.sources import sources_of
+    from gaborscope_cli.predictions import predictions_of, sources_of, table_at
 
     chosen, apparatus = model_for(model, apparatus)
     any_unreadable = False

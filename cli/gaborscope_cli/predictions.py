@@ -1,28 +1,75 @@
-"""Predictions for many shots, in order and on every core."""
+"""From a command's paths to predictions, in order and on every core, and their table."""
 
+import json
 import multiprocessing
 import signal
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, groupby
+from pathlib import Path
 
 from joblib import cpu_count
 
+from gaborscope.apparatus import Apparatus
+from gaborscope.errors import InvalidInputError
 from gaborscope.model.answers import Prediction
-from gaborscope.model.batches import Source, readings_of
+from gaborscope.model.batches import Source, is_our_output, readings_of, sources_in
 from gaborscope.model.model import Model
+from gaborscope.model.rows import cells_in, columns_of, rows_of, variable_cells
 from gaborscope.model.store import load_model
 from gaborscope.processes import exit_after
-from gaborscope_training.progress import tracked
+from gaborscope.spreadsheet import write_csv
+from gaborscope_training.datasets.folders import is_marked_simulated
+from gaborscope_training.datasets.npz import has_separate_images, is_simulated_npz, read_npz
+from gaborscope_training.datasets.opening import open_data
+from gaborscope_training.workers import tracked
 
 # Fewer are answered in less time than processes take to start.
 _FEWEST_SHARED = 40
 _SOURCES_A_TASK = 16
 # A fork starts with the libraries loaded, which saves a second. Only Linux's is safe.
 _START = "fork" if sys.platform == "linux" else "spawn"
+
+
+def sources_of(paths: list[Path], apparatus: Apparatus) -> list[Source]:
+    """Take files, folders, and data sets whose images differ in size and so are no stack."""
+
+    def kind_of(path: Path) -> tuple[bool, Apparatus]:
+        own = apparatus.without_file() if _is_simulated(path) else apparatus
+        return not own.select and has_separate_images(path), own
+
+    sources: list[Source] = []
+    for (is_series, own), same in groupby(paths, kind_of):
+        sources += (_in_series if is_series else sources_in)([*same], own)
+    return sources
+
+
+def sources_listed(label_file: Path, apparatus: Apparatus) -> list[Source]:
+    """Take the files that a label file names, each with the run and variables of its row."""
+    return [
+        Source(
+            sample.name,
+            sample.load,
+            sample.apparatus.model_copy(update={"angle": sample.angle}),
+            sample.conditions,
+        )
+        for sample in open_data(label_file, apparatus).samples
+    ]
+
+
+def _is_simulated(path: Path) -> bool:
+    """What `simulate` writes came from no camera, so no apparatus file describes it."""
+    return is_marked_simulated(path) or is_simulated_npz(path)
+
+
+def _in_series(paths: list[Path], apparatus: Apparatus) -> Iterator[Source]:
+    for path in paths:
+        for index, sample in enumerate(read_npz(path).samples):
+            yield Source(f"{path}[{index}]", sample.load, apparatus)
 
 
 def predictions_of(
@@ -71,3 +118,30 @@ def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if parent := multiprocessing.parent_process():
         exit_after(parent.join)
+
+
+def check_output(path: Path, option: str) -> None:
+    """Refuse before the work is done, and write over nothing but an earlier output."""
+    if not path.parent.is_dir() or (path.exists() and not is_our_output(path)):
+        raise InvalidInputError(
+            f"Cannot write {path}. Give {option} a new name in an existing folder."
+        )
+
+
+@contextmanager
+def table_at(path: Path, model: Model) -> Iterator[Callable[[Prediction], None]]:
+    """Give a function that adds an answer to the table."""
+    check_output(path, "--csv")
+    own = dict.fromkeys(columns_of(model.tables.names))
+    header = dict(own)
+    # The last shot may bring a new variable, so the rows wait for the header on the disk.
+    with tempfile.TemporaryFile("w+") as waiting:
+
+        def add(answer: Prediction) -> None:
+            variables = variable_cells(answer, own)
+            header.update(dict.fromkeys(variables))
+            waiting.writelines(f"{json.dumps(row | variables)}\n" for row in rows_of(answer))
+
+        yield add
+        waiting.seek(0)
+        write_csv(path, cells_in([*header], map(json.loads, waiting)))

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gaborscope.errors import InvalidInputError
-from gaborscope_cli.apparatus_options import model_for
-from gaborscope_cli.data_options import Jobs
-from gaborscope_cli.options import AsJson, ModelName
+from gaborscope_cli.options import AsJson, Jobs, ModelName, model_for
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -42,7 +40,7 @@ def scan(
     from gaborscope.runs.report import scan_document
     from gaborscope.runs.wording import table_of
     from gaborscope.spreadsheet import write_csv
-    from gaborscope_cli.outputs import check_output
+    from gaborscope_cli.predictions import check_output
 
     chosen, apparatus = model_for(model, apparatus)
     wanted = _wanted(run, where or [])
@@ -68,7 +66,7 @@ def _wanted(run: str, where: list[str]) -> "Conditions":
 
 
 def _sources(data: list[Path], apparatus: "Apparatus") -> list["Source"]:
-    from gaborscope_cli.sources import sources_listed, sources_of
+    from gaborscope_cli.predictions import sources_listed, sources_of
     from gaborscope_training.datasets.label_file import SUFFIXES
 
     if missing := [path for path in data if not path.exists()]:
@@ -87,7 +85,7 @@ def _scanned(
     from gaborscope.runs.outcomes import WHERE_FROM, Outcomes
     from gaborscope.runs.scanning import scan_of
     from gaborscope_cli.predictions import predictions_of
-    from gaborscope_training.progress import console
+    from gaborscope_training.workers import console
 
     outcomes, unreadable = Outcomes(), 0
     for answer in predictions_of(model, sources, jobs):

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, echo
 
 from gaborscope.errors import InvalidInputError
-from gaborscope_cli.apparatus_options import apparatus_chosen
-from gaborscope_cli.data_options import Jobs
-from gaborscope_cli.options import Seed
+from gaborscope_cli.options import Jobs, Seed, apparatus_chosen
 
 if TYPE_CHECKING:
     from gaborscope_training.simulation.own_trap import OwnTrap
@@ -81,9 +79,8 @@ def _write_physics(
     own: "OwnTrap | None",
     cores: bool,
 ) -> None:
-    from gaborscope_training.progress import tracked
     from gaborscope_training.simulation import physics, saving
-    from gaborscope_training.workers import workers
+    from gaborscope_training.workers import tracked, workers
 
     save = saving.save_photographs_npz if is_npz else saving.save_photographs_folders
     shots_of = own.shots if own else physics.flat_shots if cores else physics.shots_of_any_trap
@@ -103,9 +100,9 @@ def _write_scan(out: Path, count: int | None, seed: int) -> int:
 def _write_dips(
     out: Path, is_npz: bool, count: int, seed: int, shares: dict[str, float] | None
 ) -> None:
-    from gaborscope_training.progress import tracked
     from gaborscope_training.simulation import labelled, saving
     from gaborscope_training.simulation.dips import KINDS
+    from gaborscope_training.workers import tracked
 
     drawn = labelled.simulate(labelled.class_sizes(count, shares or KINDS), seed)
     shots = tracked(((image, label) for image, label, _ in drawn), "Simulating", count)

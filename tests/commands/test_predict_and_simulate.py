@@ -13,7 +13,7 @@ from gaborscope import load_model
 from gaborscope.errors import InvalidInputError
 from gaborscope.samples import SAMPLES
 from gaborscope_cli.main import app
-from gaborscope_training import progress
+from gaborscope_training import workers
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.simulation.scene import Scene
 
@@ -53,7 +53,7 @@ def test_predict_takes_a_folder_of_frames_stacks_and_broken_files(tmp_path, monk
 
 
 def test_results_stay_on_standard_output_while_a_terminal_shows_progress(monkeypatch):
-    monkeypatch.setattr(progress, "console", Console(file=io.StringIO(), force_terminal=True))
+    monkeypatch.setattr(workers, "console", Console(file=io.StringIO(), force_terminal=True))
     result = run("predict", SAMPLES / "partial.npy", SAMPLES / "vortex.npy", "--json")
     labels = [json.loads(line)["label"] for line in result.stdout.splitlines()]
     assert labels == ["partial", "vortex"]

@@ -13,8 +13,8 @@ from gaborscope.settings import Settings
 from gaborscope_training.comparison import Comparison
 from gaborscope_training.datasets.samples import DataSet, Sample
 from gaborscope_training.measuring import Measurement
-from gaborscope_training.overruling import overruled
 from gaborscope_training.table import FeatureTable
+from gaborscope_training.training import overruled
 
 
 def table_with_corrections(threshold):

@@ -6,7 +6,7 @@ import pytest
 
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.reproduction import running
-from gaborscope_training.reproduction.variants import paper_table, with_flips
+from gaborscope_training.reproduction.table_one import paper_table, with_flips
 
 pytestmark = pytest.mark.skipif(not running.has_torch(), reason="run by `make test-networks`")
 
@@ -20,7 +20,7 @@ def test_the_networks_are_scored_and_explained(save_npz, tmp_path):
     import torch
 
     from gaborscope_training.reproduction import explanations
-    from gaborscope_training.reproduction.network_results import network_results, pooled_crops
+    from gaborscope_training.reproduction.networks import network_results, pooled_crops
 
     torch.set_num_threads(1)
     table = with_flips(paper_table(open_data(save_npz())))

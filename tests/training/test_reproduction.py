@@ -6,8 +6,12 @@ import pytest
 from gaborscope.errors import InvalidInputError
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.reproduction import running
-from gaborscope_training.reproduction.table_one import FEATURE_SETS, with_features
-from gaborscope_training.reproduction.variants import paper_table, with_flips
+from gaborscope_training.reproduction.table_one import (
+    FEATURE_SETS,
+    paper_table,
+    with_features,
+    with_flips,
+)
 
 
 def differences(table, label, feature):

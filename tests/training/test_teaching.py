@@ -19,13 +19,13 @@ from gaborscope.model.model import Model
 from gaborscope_cli.logged import logged_samples
 from gaborscope_cli.main import app
 from gaborscope_service.log.database import connect, log_path
-from gaborscope_training import teaching
+from gaborscope_training.candidates import NONE, pair_up
 from gaborscope_training.comparison import compare
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.datasets.samples import DataSet, Mark, Sample
-from gaborscope_training.detecting import NONE, pair_up
+from gaborscope_training.detector import BALLAST
 from gaborscope_training.evaluation import evaluate_model
-from gaborscope_training.retraining import next_recipe
+from gaborscope_training.new_version import next_recipe
 from gaborscope_training.simulation import physics, saving
 from gaborscope_training.simulation.dips import draw_dip
 from gaborscope_training.simulation.lab import Lab
@@ -90,7 +90,7 @@ def test_a_detector_is_never_scored_on_shots_that_it_or_its_forebear_was_taught(
 
 
 def test_a_detector_that_agrees_is_left_alone(monkeypatch):
-    monkeypatch.setattr(teaching, "fit_booster", None)
+    monkeypatch.setattr("gaborscope_training.detector.fit_booster", None)
     right = [sample(cloud(seed, 10), "longitudinal", corrected=True) for seed in range(3)]
     artifact = train(DataSet("", right), SOLITONS).artifact
     assert artifact.detector.table is load_model().recipe.bundled_judge().table
@@ -205,7 +205,7 @@ def test_a_number_that_only_the_log_knows_is_not_used_again(client, gaborscope, 
 def test_every_bundled_detector_has_ballast():
     for name in {recipe.detector_from for recipe in RECIPES.values()} - {""}:
         features = {feature.name for feature in load_model(name).detector.features}
-        assert features <= set(np.load(teaching.BALLAST / f"{name}.npz"))
+        assert features <= set(np.load(BALLAST / f"{name}.npz"))
 
 
 def test_physics_shots_are_the_same_in_both_forms_and_default_to_their_recipe(gaborscope, tmp_path):

@@ -8,8 +8,8 @@ from scipy.stats import binomtest
 
 from gaborscope.arrays import Array
 from gaborscope.model.model import Model
-from gaborscope_training.answering import Fitted, answers
 from gaborscope_training.evaluation import Evaluation
+from gaborscope_training.fold_models import Fitted, answers
 from gaborscope_training.identity.seen import LoggedShots, seen_by
 from gaborscope_training.scoring import labels_given
 from gaborscope_training.table import FeatureTable

@@ -12,12 +12,19 @@ from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import InvalidInputError
 from gaborscope.model.card import Scores
 from gaborscope.model.model import Model
-from gaborscope_training.answering import Fitted, NoClass, answers
+from gaborscope_training.candidates import NOTHING
 from gaborscope_training.datasets.samples import LeftOut
+from gaborscope_training.fold_models import (
+    Fitted,
+    NoClass,
+    Start,
+    answers,
+    base_detector,
+    fit_models,
+    lender_for,
+)
 from gaborscope_training.folds import Fold, Plan, cross_validation, hold_out
 from gaborscope_training.identity.seen import LoggedShots, seen_by
-from gaborscope_training.labelling import NOTHING
-from gaborscope_training.learning import Start, base_detector, fit_models, lender_for
 from gaborscope_training.scoring import CalibrationBin, Predictions
 from gaborscope_training.table import FeatureTable, counted, why_left_out
 

@@ -13,8 +13,8 @@ from gaborscope.errors import InvalidInputError
 from gaborscope.model.tables import Tables
 from gaborscope_training.fitting import fit_tables
 from gaborscope_training.identity.matching import components, equal_pairs
-from gaborscope_training.progress import tracked
 from gaborscope_training.table import FeatureTable
+from gaborscope_training.workers import tracked
 
 
 class Fold(NamedTuple):

@@ -14,8 +14,8 @@ from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot
+from gaborscope_training.candidates import NoSuchExcitation, Weighed, taking, weigh
 from gaborscope_training.datasets.samples import DataSet, Labels, Sample, fingerprint
-from gaborscope_training.detecting import taking
 from gaborscope_training.identity.matching import Identities
 from gaborscope_training.identity.views import (
     kind_of,
@@ -24,8 +24,7 @@ from gaborscope_training.identity.views import (
     signature_width,
     view_of,
 )
-from gaborscope_training.labelling import NoSuchExcitation, Weighed, weigh
-from gaborscope_training.progress import tracked
+from gaborscope_training.workers import tracked
 
 # A task is large enough to be worth sending to a worker, and small enough to queue many.
 _PIXELS_A_TASK = 1_000_000

@@ -17,12 +17,11 @@ from gaborscope.features.candidates import Judge
 from gaborscope.features.reading import Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
-from gaborscope_training.copies import without_copies
+from gaborscope_training.candidates import NONE, NOTHING
 from gaborscope_training.datasets.samples import DataSet, LeftOut, Sample
-from gaborscope_training.detecting import NONE
+from gaborscope_training.identity.copies import without_copies
 from gaborscope_training.identity.matching import Identities
 from gaborscope_training.identity.views import view_of, with_kinds
-from gaborscope_training.labelling import NOTHING
 from gaborscope_training.measuring import Measurement, adapted, identities_of, measure
 
 SMALLEST_CLASS = 5

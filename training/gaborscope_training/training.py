@@ -4,32 +4,38 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.tree import DecisionTreeClassifier
 
-from gaborscope.arrays import Array, Indices
+from gaborscope.arrays import Array, Floats, Indices
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import PERCENTILES, Artifact
 from gaborscope.model.card import ApparatusValues, Card
 from gaborscope.model.model import Model
 from gaborscope.model.tables import Tables
-from gaborscope_training.answering import Fitted, used_columns
+from gaborscope_training.candidates import NOTHING
 from gaborscope_training.datasets.samples import DataSet
 from gaborscope_training.evaluation import Evaluation, chosen_part, evaluation_of
-from gaborscope_training.folds import Fold, Plan, cross_validation, group_numbers, hold_out
-from gaborscope_training.identity.seen import LoggedShots, remembered, seen_by
-from gaborscope_training.labelling import NOTHING
-from gaborscope_training.learning import (
+from gaborscope_training.fold_models import (
+    Fitted,
     Start,
     base_detector,
     bundled_model,
     fit_models,
     lender_for,
+    used_columns,
 )
-from gaborscope_training.overruling import overruled
+from gaborscope_training.folds import Fold, Plan, cross_validation, group_numbers, hold_out
+from gaborscope_training.identity.seen import LoggedShots, remembered, seen_by
 from gaborscope_training.table import FeatureTable, labelled_table
 
 # Few, for speed. Each fold's model sees only two thirds of the images, so the card errs low.
 CARD_FOLDS = 3
+
+_TREES = 60
+# Each tree sees so few other shots that the corrections win wherever they are common.
+_OTHERS_A_CLASS = 25
+_TELLING_FALL = 0.3
 
 
 class Trained(NamedTuple):
@@ -181,3 +187,31 @@ def _narrowed(table: FeatureTable, tables: Tables) -> tuple[FeatureTable, Tables
     ]
     features = table.recipe.features
     return table.keeping([features[column].name for column in used]), Tables(classes)
+
+
+def overruled(table: FeatureTable, rows: Indices, seed: int) -> Indices:
+    """Return those of `rows` whose label loses its majority once the corrections have a vote."""
+    corrections, others = rows[table.corrected[rows]], rows[~table.corrected[rows]]
+    if not len(corrections) or not len(others):
+        return others[:0]
+    before = _support(table, others, corrections[:0], seed)
+    after = _support(table, others, corrections, seed)
+    lost = (after < 0.5) & (before - after > _TELLING_FALL)
+    # The best supported half of each class always stays, so that no class is given up.
+    for name in np.unique(table.labels[others]):
+        members = np.flatnonzero(table.labels[others] == name)
+        lost[members[np.argsort(after[members], kind="stable")[len(members) // 2 :]]] = False
+    return others[lost]
+
+
+def _support(table: FeatureTable, others: Indices, corrections: Indices, seed: int) -> Floats:
+    """Return the share of small trees that give each of `others` its own label."""
+    random = np.random.default_rng(seed)
+    size = _OTHERS_A_CLASS * len(table.learnable_classes)
+    values, labels = table.values[others], table.labels[others]
+    votes = np.zeros(len(others))
+    for index in range(_TREES):
+        rows = np.concatenate([corrections, random.choice(others, size)])
+        tree = DecisionTreeClassifier(min_samples_leaf=3, max_features=0.5, random_state=index)
+        votes += tree.fit(table.values[rows], table.labels[rows]).predict(values) == labels
+    return votes / _TREES

@@ -1,15 +1,23 @@
-"""Where joblib runs the measuring and the fitting: on this machine's cores, or on a cluster."""
+"""Where long work runs, on this machine's cores or a cluster, and how its progress is shown."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
+from typing import TypeVar
 
 from joblib import parallel_config
 from joblib.externals.loky import get_reusable_executor
+from rich.console import Console
+from rich.progress import Progress
 
 from gaborscope.errors import InvalidInputError
 from gaborscope.processes import exit_after
+
+Item = TypeVar("Item")
+
+console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 
 @contextmanager
@@ -50,3 +58,14 @@ def _on_this_machine(jobs: int) -> Iterator[None]:
 
 def _end_with(pipe: Connection) -> None:
     exit_after(partial(pipe.poll, None))
+
+
+def tracked(items: Iterable[Item], doing: str, total: int) -> Iterator[Item]:
+    """Show a bar in a terminal, and one line in a log."""
+    if console.is_terminal:
+        # rich prints standard output above its bar, even when that was sent to a file.
+        with Progress(console=console, redirect_stdout=sys.stdout.isatty()) as progress:
+            yield from progress.track(items, total, description=doing)
+    else:
+        console.print(f"{doing}...")
+        yield from items

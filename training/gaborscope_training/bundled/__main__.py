@@ -7,18 +7,16 @@ from gaborscope.features.solitons.dip_features import DIP_FEATURES
 from gaborscope.model.artifact import write_artifact
 from gaborscope.model.store import BUNDLED
 from gaborscope.samples import SAMPLES
-from gaborscope_training.bundled.ballast import write_ballast
 from gaborscope_training.bundled.cores import rebuild_cores
 from gaborscope_training.bundled.lessons import Lesson, drawn_lessons, released_lessons
 from gaborscope_training.bundled.models import TASKS, artifact_from, candidates_of
-from gaborscope_training.detecting import fit_detector
-from gaborscope_training.progress import tracked
+from gaborscope_training.detector import fit_detector, write_ballast
 from gaborscope_training.simulation import variety
 from gaborscope_training.simulation.dips import KINDS
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.labelled import simulate
 from gaborscope_training.simulation.scene import Scene
-from gaborscope_training.workers import workers
+from gaborscope_training.workers import tracked, workers
 
 SEED = 2027
 # A released version never changes, so a better model takes the next number.

@@ -18,9 +18,8 @@ from gaborscope.model.card import Card
 from gaborscope.model.detector import Detector
 from gaborscope.model.store import BUNDLED
 from gaborscope.model.tables import Tables
-from gaborscope_training.bundled.ballast import REAL_ROWS, write_ballast
-from gaborscope_training.detecting import BOOSTING, fit_detector, taking
-from gaborscope_training.progress import tracked
+from gaborscope_training.candidates import taking
+from gaborscope_training.detector import BOOSTING, REAL_ROWS, fit_detector, write_ballast
 from gaborscope_training.scoring import Predictions
 from gaborscope_training.simulation import variety
 from gaborscope_training.simulation.core_shots import (
@@ -34,6 +33,7 @@ from gaborscope_training.simulation.core_shots import (
 )
 from gaborscope_training.simulation.physics import states_of_any_trap
 from gaborscope_training.simulation.scene import Scene
+from gaborscope_training.workers import tracked
 
 ROUNDS, HELD_OUT = 60, 4
 # A shot counts for at most so many cores, so that lattices do not outweigh all.

@@ -11,11 +11,11 @@ from gaborscope.features.geometry import wrapped
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.images.shot import Shot
-from gaborscope_training.detecting import matches, taking
+from gaborscope_training.candidates import NONE, pair_up, taking
 from gaborscope_training.simulation.dips import Dip
 from gaborscope_training.simulation.labelled import nist_class
 from gaborscope_training.simulation.physics import shots_of_any_trap
-from gaborscope_training.simulation.truth import Truth
+from gaborscope_training.simulation.released import Truth
 from gaborscope_training.simulation.variety import Example
 
 MEASURED = SolitonRecipe(kept=("EGF", "PF", "half_fits", "doubt", "flow"))
@@ -82,6 +82,13 @@ def lesson_of(example: Example, is_angle_given: bool) -> Lesson:
         for found, values, place in zip(reading.excitations, reading.rows, places, strict=True)
     ]
     return Lesson(reading.candidates.rows, excitations)
+
+
+def matches(reading: Reading, truths: Sequence[Truth], stripes: bool = True) -> dict[int, Truth]:
+    """Return the truth of each candidate that has one."""
+    places = np.array([(truth.x, truth.y, truth.width) for truth in truths]).reshape(-1, 3)
+    paired = zip(pair_up(reading, places, stripes), truths, strict=True)
+    return dict(sorted((index, truth) for index, truth in paired if index != NONE))
 
 
 def _read(example: Example, angle: float | None) -> tuple[Reading, dict[int, Truth]]:

@@ -13,7 +13,7 @@ from gaborscope.images.frames import FRAME_NAMES, NamedFrames
 from gaborscope.spreadsheet import write_csv
 from gaborscope_training.clustering.clusters import UNGROUPED, Clusters, group_name
 from gaborscope_training.clustering.report import render_report
-from gaborscope_training.progress import tracked
+from gaborscope_training.workers import tracked
 
 REPORT, LABELS, IMAGES = "report.html", "groups.csv", "images"
 

@@ -11,7 +11,7 @@ from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 
 from gaborscope.errors import GaborscopeError, InvalidInputError
 from gaborscope_training.datasets.nist import URLS, has_part
-from gaborscope_training.progress import console
+from gaborscope_training.workers import console
 
 _CHUNK_BYTES = 1 << 20
 _TIMEOUT_SECONDS = 60

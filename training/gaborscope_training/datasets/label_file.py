@@ -4,14 +4,14 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array
-from gaborscope.conditions import PREFIX
+from gaborscope.conditions import PREFIX, Conditions, Value, fits, value_of
 from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
 from gaborscope.features.status import Status
 from gaborscope.images.frames import role_of
@@ -24,7 +24,6 @@ from gaborscope_training.datasets.folders import (
 )
 from gaborscope_training.datasets.npz import read_npz
 from gaborscope_training.datasets.samples import DataSet, Mark, Sample, part_named
-from gaborscope_training.datasets.variables import conditions_of
 
 # Each column's titles. Where a file has several of them, the earliest here is taken.
 _TITLES = {
@@ -48,6 +47,10 @@ _MAYBE_THOUSANDS = re.compile(r"\d{1,3}[.,]\d{3}")
 _IN_NPZ = re.compile(r"(.+\.npz)\[(\d{1,9})\]", re.IGNORECASE)
 
 Row = dict[str, str]
+
+# With its mark between the thousands, and with its mark as the decimal one.
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,\s'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
 def read_label_file(path: Path, folder: Path, select: str | None = None) -> DataSet:
@@ -258,3 +261,29 @@ def _columns(cells: list[str]) -> dict[str, int]:
         columns.pop("file", None)
         columns |= frames
     return columns
+
+
+def conditions_of(rows: Sequence[Mapping[str, str]]) -> list[Conditions]:
+    """Return each row's. The keys of its variables start with `var.`."""
+    cells = [
+        {key.removeprefix(PREFIX): cell for key, cell in row.items() if key.startswith(PREFIX)}
+        for row in rows
+    ]
+    plain = (cell for row in cells for cell in row.values() if not _GROUPED.fullmatch(cell))
+    marks = {found[1] for found in map(_DECIMAL.fullmatch, plain) if found}
+    values = ({name: _value(cell, marks) for name, cell in row.items() if cell} for row in cells)
+    return [
+        Conditions(row.get("run", ""), {name: one for name, one in own.items() if fits(name, one)})
+        for row, own in zip(rows, values, strict=True)
+    ]
+
+
+def _value(cell: str, decimal_marks: set[str]) -> Value:
+    """1,500 is read by the decimal marks of the file's other numbers. With none, it stays text."""
+    if not (grouped := _GROUPED.fullmatch(cell)):
+        return value_of(cell)
+    mark = grouped[1]
+    if mark in (decimal_marks or {"."}) and _DECIMAL.fullmatch(cell):
+        return value_of(cell)
+    is_sure = decimal_marks or not _DECIMAL.fullmatch(cell)
+    return value_of(cell.replace(mark, "")) if is_sure else cell

@@ -12,7 +12,7 @@ from gaborscope_training.datasets.folders import file_inside, is_marked_simulate
 from gaborscope_training.datasets.nist_pickles import unpickle_image
 from gaborscope_training.datasets.npz import DAMAGE
 from gaborscope_training.datasets.samples import DataSet, Sample
-from gaborscope_training.progress import console
+from gaborscope_training.workers import console
 
 IMAGES, ROSTER = "data_files", "data_info"
 URLS = {

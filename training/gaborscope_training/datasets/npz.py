@@ -21,8 +21,7 @@ from gaborscope.images.budget import PixelBudget
 from gaborscope.images.formats.npy import LONGEST_HEADER, Header, read_header
 from gaborscope.images.frames import grey_or_colour
 from gaborscope.settings import Settings
-from gaborscope_training.datasets.made_for import made_for
-from gaborscope_training.datasets.samples import DataSet, Mark, Sample, part_named
+from gaborscope_training.datasets.samples import DataSet, Mark, Sample, made_for, part_named
 
 # What zipfile, zlib and numpy raise between them for a damaged or encrypted archive.
 DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, LookupError, RuntimeError, OSError)

@@ -9,10 +9,9 @@ from gaborscope.features.recipe import Recipe
 from gaborscope.images.files import SIMULATED_MARKER, printable
 from gaborscope_training.datasets.folders import read_folder
 from gaborscope_training.datasets.label_file import SUFFIXES, read_label_file
-from gaborscope_training.datasets.made_for import MADE_FOR, made_for
 from gaborscope_training.datasets.nist import URLS, is_nist, read_nist
 from gaborscope_training.datasets.npz import read_npz
-from gaborscope_training.datasets.samples import DataSet
+from gaborscope_training.datasets.samples import MADE_FOR, DataSet, made_for
 
 
 def open_data(path: Path, apparatus: Apparatus = NO_APPARATUS) -> DataSet:

@@ -8,11 +8,12 @@ from functools import partial
 from typing import IO, NamedTuple, Self
 
 import numpy as np
+from pydantic import ValidationError
 
 from gaborscope.apparatus import NO_APPARATUS, Apparatus
 from gaborscope.arrays import Array, ColourImage
 from gaborscope.conditions import NO_CONDITIONS, Conditions
-from gaborscope.errors import InvalidInputError
+from gaborscope.errors import InvalidInputError, first_fault
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot, only_shot
 
@@ -25,6 +26,9 @@ PART_SPELLINGS = {
     "test": "test",
     "testing": "test",
 }
+
+# Its file in a folder of shots. The dot keeps it from being taken for one.
+MADE_FOR = ".apparatus.json"
 
 
 class Mark(NamedTuple):
@@ -168,3 +172,12 @@ def fingerprint(shot: Shot) -> int:
         for frame in shot.frames:
             digest.update(np.ascontiguousarray(frame, "<f4").data)
     return int.from_bytes(digest.digest()[:8])
+
+
+def made_for(record: str | bytes) -> Apparatus:
+    try:
+        return Apparatus.model_validate_json(record) if record else NO_APPARATUS
+    except ValidationError as error:
+        raise InvalidInputError(
+            f"The data set's record of its apparatus is damaged. {first_fault(error.errors())}"
+        ) from error

@@ -19,7 +19,7 @@ from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.recipe import RECIPES, Recipe
 from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.images.shot import Shot
-from gaborscope_training.detecting import taking
+from gaborscope_training.candidates import taking
 from gaborscope_training.identity import grain, sketch
 
 CLOUD, CORES = "cloud", "cores"

@@ -11,13 +11,11 @@ from matplotlib.figure import Figure
 
 from gaborscope.arrays import Array, Floats, Indices, Plane
 from gaborscope_training.folds import cross_validation, fit_each
-from gaborscope_training.progress import tracked
-from gaborscope_training.reproduction.network_results import measured_only
-from gaborscope_training.reproduction.networks import Classifier
-from gaborscope_training.reproduction.published import CLASSES
+from gaborscope_training.reproduction.networks import Classifier, measured_only
 from gaborscope_training.reproduction.saliency import Explainer, ebm_map, network_explainers
-from gaborscope_training.reproduction.table_one import markdown_table, with_features
+from gaborscope_training.reproduction.table_one import CLASSES, markdown_table, with_features
 from gaborscope_training.table import FeatureTable
+from gaborscope_training.workers import tracked
 
 IMAGES_A_CLASS = 10
 # In optical depth, on a crop whose peak is 2.

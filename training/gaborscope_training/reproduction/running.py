@@ -9,8 +9,7 @@ from gaborscope.spreadsheet import write_csv
 from gaborscope_training.datasets.samples import DataSet, LeftOut
 from gaborscope_training.report import render_report
 from gaborscope_training.reproduction import table_one
-from gaborscope_training.reproduction.table_one import Result
-from gaborscope_training.reproduction.variants import paper_table, with_flips
+from gaborscope_training.reproduction.table_one import Result, paper_table, with_flips
 from gaborscope_training.table import FeatureTable
 from gaborscope_training.training import train_on
 
@@ -74,7 +73,7 @@ def _run_networks(
     import torch
 
     from gaborscope_training.reproduction import explanations
-    from gaborscope_training.reproduction.network_results import network_results, pooled_crops
+    from gaborscope_training.reproduction.networks import network_results, pooled_crops
 
     # The folds already run side by side, and the explanations' times should be those of one core.
     torch.set_num_threads(1)

@@ -1,15 +1,57 @@
 """Table 1: each method's scores with the paper's flips and without, beside the published ones."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
+from gaborscope.arrays import Array
+from gaborscope.errors import InvalidInputError
+from gaborscope.features.solitons.recipe import SolitonRecipe
+from gaborscope_training.datasets.samples import DataSet, Sample
 from gaborscope_training.evaluation import Evaluation, evaluate_recipe
-from gaborscope_training.progress import console
-from gaborscope_training.reproduction.published import CLASSES, PUBLISHED, Figure
-from gaborscope_training.table import FeatureTable
+from gaborscope_training.table import FeatureTable, counted, labelled_table, why_left_out
+from gaborscope_training.workers import console
+
+CLASSES = ("longitudinal", "partial", "vortex")
+
+Figure = tuple[float, float]
+
+# Table 1 of "Extending Explainable Boosting Machines to Scientific Image Data". It was measured on
+# NIST's real images, after mirroring some according to their labels.
+# Percent and spread: the accuracy, then the precision and the recall of each of CLASSES.
+_MEANS = {
+    "PF+EBM": (87.4, 89.4, 95.7, 81.0, 71.4, 22.6, 1.8),
+    "GF+EBM": (84.8, 87.4, 93.9, 76.3, 66.2, 16.7, 1.5),
+    "GF+PF+EBM": (91.4, 92.7, 96.9, 87.5, 81.0, 83.9, 31.8),
+    "EGF+EBM": (88.0, 90.4, 95.1, 87.7, 73.3, 67.3, 22.4),
+    "EGF+PF+EBM": (92.8, 94.0, 97.4, 89.1, 83.7, 87.5, 44.5),
+    "DNN": (82.3, 88.2, 93.0, 83.0, 64.6, 17.7, 50.7),
+    "CNN": (86.9, 88.8, 95.8, 84.6, 67.9, 26.8, 43.8),
+    "CAE+NN": (91.9, 95.4, 94.3, 85.4, 84.5, 62.3, 96.6),
+}
+_SPREADS = {
+    "PF+EBM": (0.4, 0.2, 0.4, 1.2, 0.7, 20.9, 1.8),
+    "GF+EBM": (0.6, 0.6, 0.7, 1.8, 2.1, 11.5, 1.0),
+    "GF+PF+EBM": (0.4, 0.6, 0.4, 1.1, 2.0, 4.4, 3.3),
+    "EGF+EBM": (0.4, 0.3, 0.5, 0.7, 0.8, 4.6, 8.5),
+    "EGF+PF+EBM": (0.5, 0.4, 0.2, 1.2, 1.4, 2.9, 3.1),
+    "DNN": (0.8, 1.3, 1.3, 3.5, 3.2, 10.1, 9.4),
+    "CNN": (0.9, 0.7, 1.4, 2.5, 3.6, 8.8, 6.4),
+    "CAE+NN": (0.5, 0.8, 0.5, 1.9, 2.7, 12.4, 2.8),
+}
+
+PUBLISHED: dict[str, list[Figure]] = {
+    method: list(zip(_MEANS[method], _SPREADS[method], strict=True)) for method in _MEANS
+}
 
 FEATURE_SETS = ("PF", "GF", "GF+PF", "EGF", "EGF+PF")
 _METRICS = ("accuracy", *(f"{c} {metric}" for c in CLASSES for metric in ("precision", "recall")))
+
+# No model here sees the half-cloud fits. They only tell which images the paper would mirror.
+_RECIPE = SolitonRecipe(name="paper", kept=("EGF", "PF", "half_fits"))
 
 
 class Result(NamedTuple):
@@ -92,3 +134,47 @@ def _notes(results: Sequence[Result]) -> Iterator[str]:
     kinds = {"EBMs" if "EBM" in r.method else "Networks": r.evaluation for r in results}
     for kind, evaluation in kinds.items():
         yield f"- {kind}: {evaluation.method}; ± is the {evaluation.spread.method}."
+
+
+def paper_table(data: DataSet) -> FeatureTable:
+    """Leave out other classes, as the paper does with canted solitons, and ignore any split.
+
+    The detector is not taught, so that every method classifies the same images.
+    """
+    samples = [replace(sample, part="") for sample in data.samples]
+    table = labelled_table(replace(data, samples=samples), _RECIPE, teaches=False)
+    others = ~np.isin(table.labels, CLASSES)
+    table = table.without(others, "other_class", "The paper does not use its class.")
+    if tuple(table.learnable_classes) != CLASSES:
+        raise InvalidInputError(
+            f"Table 1 needs the classes {', '.join(CLASSES)}. "
+            f"Usable: {counted(table.class_sizes)}. {why_left_out(table)}".rstrip()
+        )
+    return table
+
+
+def with_flips(table: FeatureTable) -> FeatureTable:
+    """Mirror bottom partials and counter-clockwise vortices. This leaks the label into the image.
+
+    The two are told by the signs of the half-cloud differences, as in NIST's rule.
+    """
+    deeper_at_top, twist = table.keeping(["amplitude_difference", "skew_difference"]).values.T
+    is_bottom = (table.labels == "partial") & (deeper_at_top < 0)
+    is_counterclockwise = (table.labels == "vortex") & (twist > 0)
+    flipped = set(table.positions[is_bottom | is_counterclockwise].tolist())
+    samples = [
+        _mirrored(sample) if position in flipped else sample
+        for position, sample in enumerate(table.data.samples)
+    ]
+    return paper_table(replace(table.data, samples=samples))
+
+
+def _mirrored(sample: Sample) -> Sample:
+    angle = None if sample.angle is None else -sample.angle
+    laid_out = dict.fromkeys(("angle", "region", "frames", "stacked"))
+    apparatus = sample.apparatus.model_copy(update=laid_out)
+    return replace(sample, load=partial(_upside_down, sample), angle=angle, apparatus=apparatus)
+
+
+def _upside_down(sample: Sample) -> Array:
+    return np.stack(sample.shot().within_region().frames)[:, ::-1]

@@ -19,10 +19,9 @@ from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.condensate import SPACING
 from gaborscope_training.simulation.flat_traps import FlatTrap
 from gaborscope_training.simulation.lab import Lab
-from gaborscope_training.simulation.released import Released
+from gaborscope_training.simulation.released import Released, Truth
 from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.simulation.trap import between
-from gaborscope_training.simulation.truth import Truth
 from gaborscope_training.simulation.variety import with_faults
 from gaborscope_training.simulation.vortices import SOUND, FlatCloud, drawn, stirred
 

@@ -11,9 +11,8 @@ from gaborscope.arrays import Plane
 from gaborscope_training.datasets.samples import Mark
 from gaborscope_training.simulation.condensate import Condensate
 from gaborscope_training.simulation.core_shots import CoreShot, plain_cloud, plain_shot
-from gaborscope_training.simulation.released import Released, release, room_for
+from gaborscope_training.simulation.released import Released, Truth, release, room_for
 from gaborscope_training.simulation.trap import Trap
-from gaborscope_training.simulation.truth import Truth
 from gaborscope_training.simulation.variety import Example, released_cloud
 
 STATES_A_TRAP, SHOTS_A_STATE = 4, 10

@@ -12,7 +12,6 @@ from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.errors import InvalidInputError
 from gaborscope_training.simulation.condensate import SPACING, Condensate, windings
 from gaborscope_training.simulation.trap import Trap
-from gaborscope_training.simulation.truth import Truth, spaced_positions
 
 # Of the speed of sound. A faster soliton is under a fifth deep, and is sound in all but name.
 _FASTEST = 0.9
@@ -30,6 +29,22 @@ _COOLING, _HOLDS = 2.5, (1.0, 8.0)
 _LOUDEST = 0.3
 # Beyond this share of the radius the phase winds at random, for lack of atoms.
 _DENSE = 0.85
+
+
+class Truth(NamedTuple):
+    """One excitation. `variant` is a vortex's sense of flow, or empty. `width` is its σ."""
+
+    label: str
+    variant: str
+    x: float
+    y: float
+    width: float = 0.0
+
+
+def spaced_positions(count: int, reach: float, apart: float, random: np.random.Generator) -> Floats:
+    """Return rising positions within ±`reach`, drawn evenly from all that keep `apart`."""
+    slack = 2 * reach - (count - 1) * apart
+    return np.sort(random.uniform(0, slack, count)) + apart * np.arange(count) - reach
 
 
 class _Imprint(NamedTuple):

@@ -15,9 +15,9 @@ from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.features.status import Status, status_of_count
 from gaborscope.images.files import SIMULATED_MARKER
 from gaborscope.spreadsheet import csv_lines
-from gaborscope_training.datasets.made_for import MADE_FOR
+from gaborscope_training.datasets.samples import MADE_FOR
 from gaborscope_training.simulation.physics import Photograph
-from gaborscope_training.simulation.truth import Truth
+from gaborscope_training.simulation.released import Truth
 
 Labelled = Iterable[tuple[Plane, str]]
 

@@ -14,8 +14,7 @@ from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import Dip, draw_dip
 from gaborscope_training.simulation.lab import NONE, Lab
 from gaborscope_training.simulation.outline import Outline
-from gaborscope_training.simulation.released import Released
-from gaborscope_training.simulation.truth import Truth
+from gaborscope_training.simulation.released import Released, Truth
 
 SPACING = 22.0
 

@@ -14,10 +14,9 @@ from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import KINDS, Dip, draw_dip
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.outline import Gap, Hole, Outline, any_sound
-from gaborscope_training.simulation.released import Released
+from gaborscope_training.simulation.released import Released, Truth, spaced_positions
 from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.simulation.trap import between
-from gaborscope_training.simulation.truth import Truth, spaced_positions
 
 # Wider than any one lab's crops, so that few real shots are unfamiliar.
 ANY_CROP = Lab(

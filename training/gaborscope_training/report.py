@@ -1,15 +1,26 @@
-"""An evaluation as text for people and as JSON for programs."""
+"""An evaluation as text for people, as JSON for programs, and as a trained version's report."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gaborscope.model.artifact import Artifact
+from gaborscope.model.model import Model
+from gaborscope.model.terms import named_terms
+from gaborscope.plots.canvas import BLUE, GREY, Plot, data_uri
+from gaborscope.plots.documents import render
+from gaborscope.plots.pixels import thumbnail
 from gaborscope_training.datasets.samples import LeftOut
-from gaborscope_training.evaluation import Evaluation
+from gaborscope_training.evaluation import Evaluation, Mistake
+from gaborscope_training.scoring import CalibrationBin
 from gaborscope_training.table import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Below this, one image more or less moves a class's recall by over five points.
 FEW_IMAGES = 20
@@ -112,3 +123,39 @@ def _cautions(evaluation: Evaluation) -> Iterator[str]:
 
 def _percent(mean: float, spread: float) -> str:
     return f"{mean:.1%} ± {100 * spread:.1f}"
+
+
+def render_report(
+    name: str, artifact: Artifact, evaluation: Evaluation, mistakes: Sequence[Mistake]
+) -> str:
+    return render(
+        Path(__file__).with_name("report.html"),
+        name=name,
+        card=artifact.card,
+        model=Model(name, 0, artifact),
+        recipe=artifact.recipe,
+        classes=named_terms(
+            artifact.tables.classes, artifact.recipe.features, artifact.percentiles
+        ),
+        evaluation=evaluation,
+        few_images=FEW_IMAGES,
+        calibration=calibration_plot(evaluation.calibration),
+        mistakes=[(one, data_uri(thumbnail(one.image, artifact.recipe))) for one in mistakes],
+    )
+
+
+def calibration_plot(bins: Sequence[CalibrationBin]) -> Plot:
+    """How often the answers were right, against how sure they were. Each dot has its count."""
+
+    def draw(axes: "Axes") -> None:
+        axes.axline((0, 0), (1, 1), color=GREY, lw=0.8, ls="--")
+        axes.plot([b.confidence for b in bins], [b.accuracy for b in bins], "o", color=BLUE)
+        for one in bins:
+            place = one.confidence, one.accuracy
+            axes.annotate(
+                f"{one.count:,}", place, (0, 6), textcoords="offset points", ha="center", size=8
+            )
+        axes.set(xlim=(min((one.low for one in bins), default=0) - 0.05, 1.05), ylim=(-0.05, 1.1))
+        axes.set(xlabel="probability of the class given", ylabel="share that was right")
+
+    return Plot("Calibration", draw)

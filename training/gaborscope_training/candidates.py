@@ -1,16 +1,23 @@
-"""What a shot's labels say about each of its candidates."""
+"""Which of a shot's candidates its labels name, and which they rule out."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Indices
+from gaborscope.features.candidates import Judge
 from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
 from gaborscope_training.datasets.samples import Labels, Mark
-from gaborscope_training.detecting import NONE, distances, pair_up
 
 NOTHING = Status.NO_EXCITATION.value
+
+# A candidate is an excitation if it lies within so many of its widths, and is no wider than this.
+_NEAR, _WIDEST = 1.3, 2.6
+# Stands for an index where there is none.
+NONE = -1
 
 
 class Weighed(NamedTuple):
@@ -79,3 +86,34 @@ def _place(reading: Reading, mark: Mark) -> tuple[float, float, float]:
         )
     index = candidates.taken[mark.number]
     return *candidates.point(index), candidates.width(index)
+
+
+def taking(indices: Sequence[int]) -> Judge:
+    """Return a judge that takes just these candidates, to measure those that a label names."""
+    return lambda rows: np.isin(np.arange(len(rows)), indices).astype(float)
+
+
+def pair_up(reading: Reading, places: Floats, stripes: bool) -> list[int]:
+    """Return the candidate, or NONE, of each x, y and width. A width of 0 is not known."""
+    own = reading.candidates.places[:, 2] * reading.candidates.view.column_step
+    widths = np.where(places[:, 2:] > 0, places[:, 2:], own)
+    apart = distances(reading, places, stripes)
+    is_near = (apart < _NEAR * widths + 0.5) & (own < _WIDEST * widths + 1)
+    misses = np.where(is_near, apart / widths + np.abs(np.log(own / widths)), np.inf)
+    paired = []
+    for row in misses:
+        paired.append(int(row.argmin()) if np.isfinite(row).any() else NONE)
+        if paired[-1] != NONE:
+            misses[:, paired[-1]] = np.inf
+    return paired
+
+
+def distances(reading: Reading, places: Floats, stripes: bool) -> Floats:
+    """Return each place's distance from each candidate. A stripe's is only along the axis."""
+    candidates, turn = reading.candidates, math.radians(reading.angle)
+    points = np.array([*map(candidates.point, range(len(candidates)))]).reshape(-1, 2)
+    dx, dy = (points[:, axis] - places[:, [axis]] for axis in (0, 1))
+    apart: Floats = (
+        np.abs(dx * math.cos(turn) + dy * math.sin(turn)) if stripes else np.hypot(dx, dy)
+    )
+    return apart

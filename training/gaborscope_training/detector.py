@@ -1,9 +1,11 @@
-"""Teaching a detector what a lab's labels say, without its forgetting all else.
+"""Fitting a detector afresh, and teaching one a lab's labels without its forgetting all else.
 
-Boosting goes on from the detector's own scores, in its own bins, so it never grows. Beside the
-lab's candidates lie those of the ballast, each of which should keep the confidence that it has.
+Teaching boosts on from the detector's own scores, in its own bins, so it never grows. Beside the
+lab's candidates lies the ballast: a sample of those that the bundled detector was fitted on, each
+of which should keep the confidence that it has.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,14 +15,31 @@ import numpy as np
 from scipy.stats import poisson
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.model.detector import Detector
+from gaborscope.features.declaration import Feature
+from gaborscope.model.artifact import PERCENTILES
+from gaborscope.model.detector import REAL, Detector
 from gaborscope.model.tables import Term
-from gaborscope_training.fitting import fit_booster
+from gaborscope_training.fitting import class_table, fit_booster
 
 BALLAST = Path(__file__).with_name("ballast")
 
-# A lab has too few shots to hold any out, so the rounds are fixed. The ballast is the brake.
+# There are many rows and no sharp thresholds, so coarse bins and many pairs do best.
 BOOSTING: dict[str, Any] = {
+    "outer_bags": 2,
+    "interactions": 70,
+    "max_bins": 64,
+    "max_interaction_bins": 16,
+    "max_leaves": 3,
+    "learning_rate": 0.1,
+    "early_stopping_rounds": 30,
+    "smoothing_rounds": 15,
+    "interaction_smoothing_rounds": 8,
+    "max_rounds": 600,
+    "max_delta_step": 2.0,
+    "validation_size": 0.1,
+}
+# A lab has too few shots to hold any out, so the rounds are fixed. The ballast is the brake.
+_TEACHING: dict[str, Any] = {
     "outer_bags": 1,
     "validation_size": 0,
     "early_stopping_rounds": 0,
@@ -36,6 +55,9 @@ _LAB_WEIGHT = 3.0
 # A detector is left alone while chance explains its mistakes at this level.
 _SIGNIFICANCE = 0.01
 
+# Real ones are the rarer, and the ones that teaching must not forget.
+REAL_ROWS, _SPURIOUS_ROWS = 3000, 1500
+
 
 class Labelled(NamedTuple):
     """Candidates whose truth is known. `is_new` marks those that the detector has not counted."""
@@ -44,6 +66,20 @@ class Labelled(NamedTuple):
     is_real: Array
     is_corrected: Array
     is_new: Array
+
+
+def fit_detector(
+    features: Sequence[Feature],
+    rows: Floats,
+    is_real: Array,
+    seed: int,
+    settings: dict[str, Any] = BOOSTING,
+    **of_rows: Floats,
+) -> Detector:
+    """`of_rows` are as for `fit_booster`."""
+    booster = fit_booster(rows, is_real, settings, seed, **of_rows)
+    table = class_table(REAL, booster, np.arange(len(features)), rows, is_real)
+    return Detector(features, table, np.percentile(rows, PERCENTILES, axis=0))
 
 
 def needs_teaching(detector: Detector, labelled: Labelled) -> bool:
@@ -66,7 +102,7 @@ def taught(detector: Detector, labelled: Labelled, ballast_name: str, seed: int)
     booster = fit_booster(
         rows[:, [term.columns[0] for term in singles]],
         is_real,
-        BOOSTING | {"feature_types": [term.cuts[0].tolist() for term in singles]},
+        _TEACHING | {"feature_types": [term.cuts[0].tolist() for term in singles]},
         seed,
         sample_weight=np.concatenate([np.full(len(own), _LAB_WEIGHT), kept, 1 - kept]),
         init_score=detector.tables.logits(rows)[:, 0],
@@ -94,3 +130,15 @@ def _changed(term: Term, change: Floats | float, rows: Floats, real_rows: Floats
 def _ballast(name: str, features: tuple[str, ...]) -> Floats:
     with np.load(BALLAST / f"{name}.npz") as columns:
         return np.column_stack([columns[feature] for feature in features]).astype(float)
+
+
+def write_ballast(
+    name: str, features: Sequence[Feature], rows: Floats, is_real: Array, seed: int
+) -> None:
+    """`name` is a recipe's `detector_from`. The rest is what `fit_detector` was given."""
+    random = np.random.default_rng(seed)
+    real, spurious = (random.permutation(rows[chosen]) for chosen in (is_real, ~is_real))
+    sample = np.vstack([real[:REAL_ROWS], spurious[:_SPURIOUS_ROWS]]).astype(np.float32)
+    columns = {feature.name: values for feature, values in zip(features, sample.T, strict=True)}
+    BALLAST.mkdir(exist_ok=True)
+    np.savez_compressed(BALLAST / f"{name}.npz", allow_pickle=False, **columns)

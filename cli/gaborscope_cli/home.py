@@ -1,5 +1,6 @@
-"""`gaborscope models`."""
+"""The commands that look after GABORSCOPE_HOME: `models` and `backup`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Typer
@@ -30,3 +31,16 @@ def use(reference: Annotated[str, Argument(metavar="NAME:VERSION")]) -> None:
 
     model = Store(Settings().home).use(reference)
     print(f"{model.name} now means {model.name}:{model.version}.")
+
+
+def backup(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Copy the log, the models and all else in GABORSCOPE_HOME. The service may keep running."""
+    from gaborscope.settings import Settings
+    from gaborscope_service.backup import back_up
+
+    home = Settings().home
+    saved = back_up(home, folder)
+    print(
+        f"Backed up {home} to {folder}: {saved.shots:,} shots, {saved.labels:,} labels "
+        f"and {saved.other_files:,} other files."
+    )
