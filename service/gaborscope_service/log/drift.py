@@ -17,8 +17,7 @@ from gaborscope.model.artifact import PERCENTILES
 from gaborscope.model.card import Record
 from gaborscope.model.model import Model
 from gaborscope_service.log.changes import FEWEST_SHOTS, RECENT_SHOTS, Quantity, likeliest_change
-from gaborscope_service.log.history import PastShot, history_of
-from gaborscope_service.log.quantities import FAILED, NOISE, quantities_of, share
+from gaborscope_service.log.history import FAILED, NOISE, PastShot, history_of, quantities_of, share
 from gaborscope_service.log.shots import ShotLog
 
 # Ten times the share of the training data that lies outside its own 1st to 99th percentile.

@@ -1,9 +1,11 @@
 """Which logged shots a caller wants, as SQL that takes no longer on a long log."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from heapq import nlargest, nsmallest
+from itertools import pairwise
 from math import inf
 from operator import itemgetter
 from typing import Annotated, Any, Literal, Self
@@ -14,9 +16,10 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from gaborscope.conditions import LONGEST_TEXT, Conditions
 from gaborscope.errors import NotFoundError
 from gaborscope.features.status import Status
-from gaborscope_service.log.clock import EVERY_ID, id_ranges
-from gaborscope_service.log.schema import BY_EXCITATION
+from gaborscope_service.log.schema import BY_EXCITATION, SLACK_SECONDS
 
+# An id has up to 18 digits, which fit SQLite's integers.
+EVERY_ID = range(10**18)
 ShotId = Annotated[str, Field(pattern=r"^[0-9]{1,18}$")]
 Cursor = Annotated[str, Field(pattern=r"^[0-9]{1,18}(_[0-9](\.[0-9]{1,20})?(e-[0-9]{1,3})?)?$")]
 
@@ -129,7 +132,7 @@ class ShotFilter(BaseModel):
             given["certainty"], given["before"] = _place_in_order(database, self.before)
         wanted_ids = self._wanted_ids()
         rows: list[tuple[Any, ...]] = []
-        for ids in id_ranges(database, given.get("since", -inf), given.get("until", inf)):
+        for ids in _id_ranges(database, given.get("since", -inf), given.get("until", inf)):
             given["first"] = max(ids.start, wanted_ids.start)
             given["stop"] = min(ids.stop, wanted_ids.stop)
             rows += database.execute(statement, given)
@@ -177,3 +180,29 @@ def _place_in_order(database: apsw.Connection, cursor: str) -> tuple[float, int]
 
 def _seconds(moment: datetime) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _id_ranges(database: apsw.Connection, since: float, until: float) -> list[range]:
+    """Return ranges that hold every shot of a period in Unix seconds, and few others.
+
+    Ids always rise, and times rise with them until the clock is set back. So between two such
+    steps a period is one range of ids, which bisection finds and every index can use.
+    """
+
+    def time_from(shot_id: int, stop: int) -> float:
+        following = "SELECT time FROM shots WHERE id >= ? AND id < ? ORDER BY id LIMIT 1"
+        time = database.execute(following, (shot_id, stop)).get
+        return inf if time is None else float(time)
+
+    def within_period(ids: range) -> range:
+        first, stop = (
+            bisect_left(ids, moment, key=lambda shot_id: time_from(shot_id, ids.stop))
+            for moment in (since - SLACK_SECONDS, until + SLACK_SECONDS)
+        )
+        return ids[first:stop]
+
+    if (since, until) == (-inf, inf):
+        return [EVERY_ID]
+    steps = [step for (step,) in database.execute("SELECT id FROM clock_steps ORDER BY id")]
+    stretches = (range(*ends) for ends in pairwise([EVERY_ID.start, *steps, EVERY_ID.stop]))
+    return [ids for ids in map(within_period, stretches) if ids]

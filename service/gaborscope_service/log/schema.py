@@ -2,7 +2,8 @@
 
 import apsw
 
-from gaborscope_service.log.clock import SLACK_SECONDS
+# A shot is timed before it waits its turn to be written, so times are out of order by this much.
+SLACK_SECONDS = 2.0
 
 # The id is the microsecond of arrival, so it is never used twice, even after a restore. If the
 # clock is behind the latest id, it is the next number instead, so that ids always rise.

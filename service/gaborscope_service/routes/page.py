@@ -29,7 +29,7 @@ from gaborscope_service import page
 from gaborscope_service.answering import RunningService, service_of
 from gaborscope_service.drawing import draw
 from gaborscope_service.log.queries import ShotFilter
-from gaborscope_service.log.runs import scan_logged
+from gaborscope_service.log.reports import scan_logged
 from gaborscope_service.page import views
 from gaborscope_service.page.shots import draw_logged, explain_upload, frame_order, model_of
 from gaborscope_service.uploads import ExcitationQuery

@@ -9,9 +9,8 @@ from gaborscope.conditions import LONGEST_NAME, LONGEST_TEXT
 from gaborscope.errors import InvalidInputError
 from gaborscope.runs.results import Scan
 from gaborscope_service.answering import RunningService
-from gaborscope_service.log.clock import EVERY_ID
-from gaborscope_service.log.queries import ShotFilter, ShotId
-from gaborscope_service.log.runs import RunPage, list_runs, scan_logged
+from gaborscope_service.log.queries import EVERY_ID, ShotFilter, ShotId
+from gaborscope_service.log.reports import RunPage, list_runs, scan_logged
 
 router = APIRouter(tags=["shot log"])
 

@@ -14,10 +14,9 @@ from gaborscope.images.formats.npy import processed_file
 from gaborscope.model.store import DEFAULT_MODEL
 from gaborscope_service.answering import RunningService
 from gaborscope_service.log.drift import Drift, measure_drift
-from gaborscope_service.log.export import csv_chunks
 from gaborscope_service.log.queries import ShotFilter
+from gaborscope_service.log.reports import Trend, csv_chunks, trend_of
 from gaborscope_service.log.shots import LoggedShot, ShotPage
-from gaborscope_service.log.trend import Trend, trend_of
 
 router = APIRouter(tags=["shot log"])
 

@@ -8,7 +8,7 @@ from gaborscope.errors import GaborscopeError, NotRunError
 from gaborscope.images.frames import FRAME_NAMES, frame_words, is_one_picture
 from gaborscope_service.log.watched import Seen
 from gaborscope_service.watching.arrivals import Arrival, has_numbered_frames
-from gaborscope_service.watching.contents import Decoded, Found
+from gaborscope_service.watching.entries import Decoded, Found
 
 # These only delay a doubtful shot. One that is logged too soon is replaced when the rest comes.
 _NO_SHOT_SECONDS = 10.0

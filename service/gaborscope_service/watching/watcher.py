@@ -24,8 +24,7 @@ from gaborscope_service.log.files import LOCK_NAME, locked
 from gaborscope_service.log.watched import Stamp, seen_files
 from gaborscope_service.uploads import ShotQuery
 from gaborscope_service.watching.arrivals import Arrival, Arrivals
-from gaborscope_service.watching.contents import Decoded, Found
-from gaborscope_service.watching.entries import Entry
+from gaborscope_service.watching.entries import Decoded, Entry, Found
 from gaborscope_service.watching.patience import Patience
 from gaborscope_service.watching.tree import Tree
 
