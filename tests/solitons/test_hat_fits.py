@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gaborscope.features.solitons.hat import SKEW_BOUND, Hat, Hats, Profiles, fit_hat
-from gaborscope.features.solitons.quality import quality
+from gaborscope.features.solitons.hat import SKEW_BOUND, Hat, Hats, Profiles, fit_hat, quality
 from gaborscope_training.simulation.labelled import nist_class
 
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Indices
-from gaborscope.features.candidates import Judge
-from gaborscope.features.reading import Reading
+from gaborscope.features.reading import Judge, Reading
 from gaborscope.features.status import Status
 from gaborscope_training.datasets.samples import Labels, Mark
 

@@ -9,8 +9,7 @@ from joblib import Parallel, delayed
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import GaborscopeError
-from gaborscope.features.candidates import Judge
-from gaborscope.features.reading import Reading
+from gaborscope.features.reading import Judge, Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot

@@ -13,8 +13,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats, Indices
 from gaborscope.errors import InvalidInputError
-from gaborscope.features.candidates import Judge
-from gaborscope.features.reading import Reading
+from gaborscope.features.reading import Judge, Reading
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status
 from gaborscope_training.candidates import NONE, NOTHING

@@ -6,9 +6,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from gaborscope.features.candidates import Judge
 from gaborscope.features.declaration import Feature
-from gaborscope.features.reading import Reading
+from gaborscope.features.reading import Judge, Reading
 from gaborscope.images.shot import Shot
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gaborscope.arrays import Floats
-from gaborscope.features.candidates import Candidates
 from gaborscope.features.declaration import Feature
+from gaborscope.features.reading import Candidates
 from gaborscope.model.answers import DecidingTerm
 from gaborscope.model.reasons import Reasons
 from gaborscope.model.tables import ClassTable, Tables

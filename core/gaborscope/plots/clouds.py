@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.geometry import Ellipse
+from gaborscope.features.geometry import COLUMNS, ROWS, Ellipse
 from gaborscope.features.solitons.excitation import Excitation
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.features.solitons.hat import Hats, Profiles
 from gaborscope.plots.candidates import MARK, MarkedCandidate, show_cloud
 from gaborscope.plots.canvas import BLUE, GREEN, GREY, INK, ORANGE, Plot

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.solitons.geometry import PEAK
+from gaborscope.features.geometry import PEAK
 from gaborscope.features.status import MEASURED, Status
 from gaborscope.model.model import Model
 from gaborscope_service.log.changes import Quantity

@@ -16,8 +16,8 @@ from gaborscope.arrays import Array, Plane
 from gaborscope.errors import GaborscopeError
 from gaborscope.features.bank.measure import working_image
 from gaborscope.features.bank.recipe import BankRecipe
+from gaborscope.features.geometry import COLUMNS, ROWS
 from gaborscope.features.recipe import RECIPES, Recipe
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.images.shot import Shot
 from gaborscope_training.candidates import taking
 from gaborscope_training.identity import grain, sketch

@@ -15,7 +15,7 @@ from sklearn.model_selection import StratifiedKFold
 from torch import nn
 
 from gaborscope.arrays import Array, Floats, Plane
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+from gaborscope.features.geometry import COLUMNS, ROWS
 from gaborscope.features.solitons.quads import HIGH_PASS_SIGMA
 from gaborscope_training.evaluation import scored
 from gaborscope_training.folds import Fold, cross_validation

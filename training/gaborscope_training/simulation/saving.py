@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 from gaborscope.arrays import Plane
 from gaborscope.drafts import draft_folder, publish
 from gaborscope.errors import InvalidInputError
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+from gaborscope.features.geometry import COLUMNS, ROWS
 from gaborscope.features.status import Status, status_of_count
 from gaborscope.images.files import SIMULATED_MARKER
 from gaborscope.spreadsheet import csv_lines

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
-from gaborscope.features.solitons.geometry import COLUMNS, MIDDLE_X, MIDDLE_Y, PEAK, ROWS
+from gaborscope.features.geometry import COLUMNS, MIDDLE_X, MIDDLE_Y, PEAK, ROWS
 from gaborscope_training.simulation import camera
 from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import Dip, draw_dip

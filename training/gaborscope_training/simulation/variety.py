@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gaborscope.arrays import Plane
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+from gaborscope.features.geometry import COLUMNS, ROWS
 from gaborscope_training.simulation import camera
 from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import KINDS, Dip, draw_dip

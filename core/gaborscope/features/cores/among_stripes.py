@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from gaborscope.features.clouds.planes import binned
 from gaborscope.features.cores.recipe import CoreRecipe
+from gaborscope.features.geometry import PEAK
 from gaborscope.features.reading import Reading
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import PEAK
-from gaborscope.features.solitons.planes import binned
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot
 

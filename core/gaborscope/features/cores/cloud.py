@@ -6,20 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Plane
+from gaborscope.features.clouds.atoms import Depths, atoms_in
+from gaborscope.features.clouds.depth import OpticalDepth
+from gaborscope.features.clouds.overview import Overview, likely_cloud, overview_of
+from gaborscope.features.clouds.planes import edge_of, normalised, resample
+from gaborscope.features.clouds.refusals import (
+    NOT_ON_A_BACKGROUND,
+    check_noise,
+    check_shape,
+    fail_without_cloud,
+)
 from gaborscope.features.cores.scales import blurred
 from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.reading import CloudFigures
-from gaborscope.features.solitons.atoms import Depths, atoms_in
-from gaborscope.features.solitons.exposure import Picture
-from gaborscope.features.solitons.planes import edge_of, normalised, resample
-from gaborscope.features.solitons.raw_frames import check_noise, check_shape
-from gaborscope.features.solitons.survey import (
-    NOT_ON_A_BACKGROUND,
-    Survey,
-    fail_without_cloud,
-    likely_cloud,
-    take_survey,
-)
 from gaborscope.features.status import FailedShot, Status
 
 # A larger cloud is averaged over blocks. This bounds the time, and the image in the log.
@@ -59,58 +58,62 @@ class Cloud(NamedTuple):
     depths: Depths
 
 
-def find_cloud(picture: Picture) -> Cloud:
+def find_cloud(depth: OpticalDepth) -> Cloud:
     """Return the cloud, or fail the shot with what is there instead."""
-    survey = take_survey(picture.overview())
-    base, height = _levels_of_overview(picture, survey)
-    rows, columns = _box(survey.smooth > base + _OUTLINE * height, picture)
-    odds_of_beam = check_noise(picture, survey, (rows, columns))
+    overview = overview_of(depth)
+    base, height = _levels_of_overview(depth, overview)
+    rows, columns = _box(overview.smooth > base + _OUTLINE * height, depth)
+    odds_of_beam = check_noise(depth, overview, (rows, columns))
     # A box has the shape of a flat-topped beam, so shape counts only with a Gaussian's wings.
-    wings, middle = (np.count_nonzero(survey.smooth > base + at * height) for at in (0.1, 0.5))
+    wings, middle = (np.count_nonzero(overview.smooth > base + at * height) for at in (0.1, 0.5))
     if wings > _BEAM_WINGS * middle:
-        check_shape(normalised(survey.smooth, base, height), likely_cloud(survey, 1), odds_of_beam)
-    aspect = picture.shot.pixel_aspect
+        check_shape(
+            normalised(overview.smooth, base, height), likely_cloud(overview, 1), odds_of_beam
+        )
+    aspect = depth.shot.pixel_aspect
     pixels = (rows.stop - rows.start) * (columns.stop - columns.start) * max(aspect, 1 / aspect)
-    values, view = picture.region(rows, columns, math.ceil(math.sqrt(pixels / MOST_PIXELS)))
+    values, view = depth.region(rows, columns, math.ceil(math.sqrt(pixels / MOST_PIXELS)))
     image, view = _with_square_pixels(_filled(normalised(values, base, height)), view, aspect)
-    depths = Depths(image, view, base, height, survey.samples)
-    return _outlined(depths, View.upright(*picture.shot.origin, 1))
+    depths = Depths(image, view, base, height, overview.samples)
+    return _outlined(depths, View.upright(*depth.shot.origin, 1))
 
 
-def figures_of(picture: Picture, cloud: Cloud, angle: float) -> CloudFigures:
+def figures_of(depth: OpticalDepth, cloud: Cloud, angle: float) -> CloudFigures:
     outline, shrink = cloud.outline, 1 - _OUTLINE ** (2 / 3)
     # A Thomas-Fermi cloud with this outline ends here, and a box sooner.
     rim = Ellipse(outline.x, outline.y, *(shrink * term for term in outline[2:]))
     radii = outline.radius(angle), outline.radius(angle + 90)
-    atoms = atoms_in(picture, cloud.depths, rim)
+    atoms = atoms_in(depth, cloud.depths, rim)
     return CloudFigures(outline.x, outline.y, *radii, cloud.depths.unit, atoms)
 
 
-def _levels_of_overview(picture: Picture, survey: Survey) -> tuple[float, float]:
+def _levels_of_overview(depth: OpticalDepth, overview: Overview) -> tuple[float, float]:
     """A box may fill most of the image, so the background is read along the image's edge."""
-    edge = edge_of(survey.samples)
+    edge = edge_of(overview.samples)
     edge = np.sort(edge[np.isfinite(edge)])
     # Where the beam does not reach the edge, the cloud is small beside the rest.
-    is_lit = len(edge) > sum(survey.samples.shape)
-    base = float(edge[len(edge) * 2 // 5]) if is_lit else survey.base
-    height = float(survey.smooth.max()) - base
-    if not height > _LEAST_RISE * max(base - float(survey.smooth.min()), 0):
-        fail_without_cloud(picture, survey)
+    is_lit = len(edge) > sum(overview.samples.shape)
+    base = float(edge[len(edge) * 2 // 5]) if is_lit else overview.base
+    height = float(overview.smooth.max()) - base
+    if not height > _LEAST_RISE * max(base - float(overview.smooth.min()), 0):
+        fail_without_cloud(depth, overview)
     # A probe beam that overfills the sensor is bright and uneven along the edge.
-    low, high = np.sort(rim := edge_of(survey.smooth[1:-1, 1:-1]))[[len(rim) // 4, -len(rim) // 4]]
+    low, high = np.sort(rim := edge_of(overview.smooth[1:-1, 1:-1]))[
+        [len(rim) // 4, -len(rim) // 4]
+    ]
     if min(base, high - low) > _BACKGROUND * height:
         raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     return base, height
 
 
-def _box(inside: Array, picture: Picture) -> tuple[slice, slice]:
+def _box(inside: Array, depth: OpticalDepth) -> tuple[slice, slice]:
     """Return the rows and columns to measure. Cut out once, they are not cut again."""
     spans = []
-    for axis, length in zip((1, 0), picture.shot.shape, strict=True):
-        first, last = np.flatnonzero(inside.any(axis))[[0, -1]] * picture.step
-        margin = int(_MARGIN * (last - first)) + 2 * picture.step + 8
+    for axis, length in zip((1, 0), depth.shot.shape, strict=True):
+        first, last = np.flatnonzero(inside.any(axis))[[0, -1]] * depth.step
+        margin = int(_MARGIN * (last - first)) + 2 * depth.step + 8
         spans.append(slice(max(first - margin, 0), min(last + margin, length)))
-    rows, columns = picture.shot.shape
+    rows, columns = depth.shot.shape
     area = math.prod(span.stop - span.start for span in spans)
     if area > _WORTH_CUTTING * rows * columns and rows * columns <= MOST_PIXELS:
         return slice(0, rows), slice(0, columns)

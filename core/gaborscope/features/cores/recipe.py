@@ -8,15 +8,14 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from gaborscope.features.base import BaseRecipe
-from gaborscope.features.candidates import Candidates, Judge
+from gaborscope.features.clouds.depth import CameraFrames, optical_depth
 from gaborscope.features.cores.catalogue import COLUMNS, DEPTH, HOLE_FEATURES, WIDTH
 from gaborscope.features.cores.cloud import Cloud, figures_of, find_cloud
 from gaborscope.features.cores.holes import measure_holes
 from gaborscope.features.cores.proposals import propose
 from gaborscope.features.cores.scales import levels_of
 from gaborscope.features.declaration import Feature, check_known
-from gaborscope.features.reading import Reading
-from gaborscope.features.solitons.exposure import CameraFrames, expose
+from gaborscope.features.reading import Candidates, Judge, Reading
 from gaborscope.features.status import FailedShot, status_of_count
 from gaborscope.images.shot import Shot
 
@@ -76,12 +75,12 @@ class CoreRecipe(BaseRecipe):
         try:
             # Missing, unlit and overflowing pixels become NaN, which every step allows for.
             with np.errstate(all="ignore"):
-                picture = expose(shot)
-                cloud = find_cloud(picture)
+                depth = optical_depth(shot)
+                cloud = find_cloud(depth)
                 candidates = weigh_holes(cloud, judge or self.bundled_judge())
                 # Cores show in a top that is cut flat, but an opaque cloud's noise mimics them.
-                if isinstance(picture, CameraFrames) or not candidates.taken:
-                    picture.check_core(*cloud.top)
+                if isinstance(depth, CameraFrames) or not candidates.taken:
+                    depth.check_core(*cloud.top)
         except FailedShot as failure:
             return Reading(shot.shape, failure.status, str(failure), angle=angle)
         return Reading(
@@ -91,9 +90,9 @@ class CoreRecipe(BaseRecipe):
             excitations=_cores(cloud, candidates, angle),
             candidates=candidates,
             image=cloud.image,
-            cloud=figures_of(picture, cloud, angle),
+            cloud=figures_of(depth, cloud, angle),
             angle=angle,
-            warnings=tuple(picture.warnings),
+            warnings=tuple(depth.warnings),
         )
 
     def described(self, excitation: Core, label: str) -> dict[str, Any]:

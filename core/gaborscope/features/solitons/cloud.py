@@ -8,26 +8,29 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.geometry import Ellipse, View
-from gaborscope.features.solitons import least_squares
-from gaborscope.features.solitons.exposure import CameraFrames, Picture
-from gaborscope.features.solitons.geometry import RADIUS_Y
-from gaborscope.features.solitons.neighbours import Guess, clouds_by_atoms, within
-from gaborscope.features.solitons.planes import binned, normalised
-from gaborscope.features.solitons.raw_frames import check_noise
-from gaborscope.features.solitons.stale_rows import (
+from gaborscope.features.clouds.depth import CameraFrames, OpticalDepth
+from gaborscope.features.clouds.overview import (
+    Guess,
+    Overview,
+    clouds_by_atoms,
+    overview_of,
+    within,
+)
+from gaborscope.features.clouds.planes import binned, normalised
+from gaborscope.features.clouds.refusals import (
+    check_noise,
+    fail_without_cloud,
+    hint_at_frames,
+)
+from gaborscope.features.clouds.stale_rows import (
     MOST_ROWS,
     bridge,
     find_stale_rows,
     longest_run,
     too_many_rows,
 )
-from gaborscope.features.solitons.survey import (
-    Survey,
-    fail_without_cloud,
-    hint_at_frames,
-    take_survey,
-)
+from gaborscope.features.geometry import RADIUS_Y, Ellipse, View
+from gaborscope.features.solitons import least_squares
 from gaborscope.features.status import FailedShot, Status
 
 if TYPE_CHECKING:
@@ -57,7 +60,7 @@ class Cloud:
     misfit: float
     stale_rows: int
     image_shape: tuple[int, int]
-    survey: Survey = field(repr=False)
+    overview: Overview = field(repr=False)
     others: tuple[Ellipse, ...] = ()
     # The log odds, by its noise, that this is the probe beam in a raw frame.
     odds_of_beam: float = -math.inf
@@ -80,83 +83,85 @@ class _Box(NamedTuple):
     view: View
 
 
-def find_cloud(picture: Picture) -> Cloud:
+def find_cloud(depth: OpticalDepth) -> Cloud:
     """Return the fitted cloud with the most atoms, or fail the shot with what is there instead."""
-    survey = take_survey(picture.overview())
-    guesses = clouds_by_atoms(survey, picture.step)
-    box = _cut_out(picture, guesses[0])
-    odds_of_beam = check_noise(picture, survey, (box.rows, box.columns))
-    if _lose_stale_rows(picture, guesses[0], box):
+    overview = overview_of(depth)
+    guesses = clouds_by_atoms(overview, depth.step)
+    box = _cut_out(depth, guesses[0])
+    odds_of_beam = check_noise(depth, overview, (box.rows, box.columns))
+    if _lose_stale_rows(depth, guesses[0], box):
         # They may have drawn the guess to themselves.
-        survey = take_survey(picture.overview())
-        guesses = clouds_by_atoms(survey, picture.step)
-        _lose_stale_rows(picture, guesses[0], _cut_out(picture, guesses[0]))
-        box = _cut_out(picture, guesses[0])
+        overview = overview_of(depth)
+        guesses = clouds_by_atoms(overview, depth.step)
+        _lose_stale_rows(depth, guesses[0], _cut_out(depth, guesses[0]))
+        box = _cut_out(depth, guesses[0])
     # An uneven background can outweigh the cloud, and then does not fit.
-    for index, guess in enumerate(guesses if survey.fall < 2 * survey.rise else ()):
+    for index, guess in enumerate(guesses if overview.fall < 2 * overview.rise else ()):
         others = [other.ellipse for other in guesses[index + 1 :]]
-        cloud = _fit(picture, guess, _cut_out(picture, guess) if index else box, others)
-        if cloud and _is_credible(cloud, guess.survey, picture.shot.shape):
+        cloud = _fit(depth, guess, _cut_out(depth, guess) if index else box, others)
+        if cloud and _is_credible(cloud, guess.overview, depth.shot.shape):
             break
     else:
-        fail_without_cloud(picture, survey)
+        fail_without_cloud(depth, overview)
     if cloud.radii[1] < _SMALLEST_RADIUS:
-        if survey.rise < 2 * survey.fall:
-            fail_without_cloud(picture, survey)
+        if overview.rise < 2 * overview.fall:
+            fail_without_cloud(depth, overview)
         raise FailedShot(
             Status.UNFAMILIAR,
             f"The cloud is only {2 * cloud.radii[1]:.0f} pixels across, too few to show an "
             "excitation. Raise the magnification or the time of flight."
-            + hint_at_frames(picture, survey),
+            + hint_at_frames(depth, overview),
         )
     return replace(cloud, odds_of_beam=odds_of_beam)
 
 
-def _is_credible(cloud: Cloud, survey: Survey, shape: tuple[int, int]) -> bool:
+def _is_credible(cloud: Cloud, overview: Overview, shape: tuple[int, int]) -> bool:
     """An uneven background also fits a cloud, but a poor one that is larger than the image."""
     reach_x, reach_y = cloud.ellipse.reach
     is_local = 1.5 * reach_y < shape[0] and 1.5 * reach_x < shape[1]
-    return cloud.misfit < (_WORST_MISFIT if is_local or survey.rise > 2.5 * survey.fall else 0.07)
+    return cloud.misfit < (
+        _WORST_MISFIT if is_local or overview.rise > 2.5 * overview.fall else 0.07
+    )
 
 
-def _cut_out(picture: Picture, guess: Guess) -> _Box:
+def _cut_out(depth: OpticalDepth, guess: Guess) -> _Box:
     narrowest = guess.ellipse.radius(guess.ellipse.long_axis + 90)
-    rows, columns = box_around(guess.ellipse, 1.8, picture.shot.shape)
+    rows, columns = box_around(guess.ellipse, 1.8, depth.shot.shape)
     height, width = rows.stop - rows.start, columns.stop - columns.start
     block = max(1, int(narrowest / RADIUS_Y), math.isqrt(height * width // _MOST_REGION_PIXELS))
-    values, view = picture.region(rows, columns, min(block, max(1, min(height, width) // 8)))
-    return _Box(rows, columns, normalised(values, guess.survey.base, guess.survey.height), view)
+    values, view = depth.region(rows, columns, min(block, max(1, min(height, width) // 8)))
+    return _Box(rows, columns, normalised(values, guess.overview.base, guess.overview.height), view)
 
 
-def _lose_stale_rows(picture: Picture, guess: Guess, box: _Box) -> bool:
+def _lose_stale_rows(depth: OpticalDepth, guess: Guess, box: _Box) -> bool:
     """Mark them in the picture, and tell whether any was new. Too many fail the shot."""
     plane, block = box.plane, round(box.view.row_step)
     if len(plane) < box.rows.stop - box.rows.start:  # averaging has blurred their edges
         stride = (box.columns.stop - box.columns.start) // _COLUMNS_SAMPLED | 1
-        values = picture.every_row(box.rows, slice(box.columns.start, box.columns.stop, stride))
-        plane = normalised(values, guess.survey.base, guess.survey.height)
+        values = depth.every_row(box.rows, slice(box.columns.start, box.columns.stop, stride))
+        plane = normalised(values, guess.overview.base, guess.overview.height)
     stale, torn = find_stale_rows(plane, MOST_ROWS * block)
-    if not (stale.any() or torn.any() or picture.lost.any()):
+    if not (stale.any() or torn.any() or depth.lost.any()):
         return False
-    if isinstance(picture, CameraFrames):
+    if isinstance(depth, CameraFrames):
         # Rows that are unlit in both frames are the edge of the beam.
         unlit = np.isnan(plane).mean(axis=1) > 0.5
         torn &= ~(unlit | np.roll(unlit, 1))
-    marks = np.zeros((2, len(picture.lost)), bool)
+    marks = np.zeros((2, len(depth.lost)), bool)
     marks[:, box.rows] = stale, torn
-    crossing, _ = box_around(guess.ellipse, 1.0, picture.shot.shape)
-    if marks[1, crossing].any() or longest_run(picture.lost, crossing) > MOST_ROWS * block:
-        raise too_many_rows(hint_at_frames(picture, guess.survey))
-    is_new = bool((marks[0] & ~picture.lost).any())
-    picture.lose(marks[0])
+    crossing, _ = box_around(guess.ellipse, 1.0, depth.shot.shape)
+    if marks[1, crossing].any() or longest_run(depth.lost, crossing) > MOST_ROWS * block:
+        raise too_many_rows(hint_at_frames(depth, guess.overview))
+    is_new = bool((marks[0] & ~depth.lost).any())
+    depth.lose(marks[0])
     return is_new
 
 
-def _fit(picture: Picture, guess: Guess, box: _Box, others: list[Ellipse]) -> Cloud | None:
+def _fit(depth: OpticalDepth, guess: Guess, box: _Box, others: list[Ellipse]) -> Cloud | None:
     """Fit about 26 x 26 cells of the cloud. Other clouds are left out."""
-    plane, view, (left, top) = box.plane, box.view, picture.shot.origin
-    if stale_rows := int(np.count_nonzero(picture.lost[box.rows])):
-        bridge(plane, picture.lost_blocks(box.rows, round(view.row_step)))
+    plane, view, (left, top) = box.plane, box.view, depth.shot.origin
+    if stale_rows := int(np.count_nonzero(depth.lost[box.rows])):
+        bridge(plane, depth.lost_blocks(box.rows, round(view.row_step)))
     start, *others = (e._replace(x=e.x + left, y=e.y + top) for e in (guess.ellipse, *others))
     size = math.sqrt(start.radius(start.long_axis) * start.radius(start.long_axis + 90))
     cell = max(1, min(round(size / 13 / view.column_step), min(plane.shape) // 8))
@@ -189,8 +194,8 @@ def _fit(picture: Picture, guess: Guess, box: _Box, others: list[Ellipse]) -> Cl
         offset,
         misfit,
         stale_rows,
-        picture.shot.shape,
-        guess.survey,
+        depth.shot.shape,
+        guess.overview,
         tuple(others),
     )
 

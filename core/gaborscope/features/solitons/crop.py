@@ -1,16 +1,14 @@
 """The cloud as NIST frames it: turned upright, centred, at the model's scale and peak."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from gaborscope.arrays import Plane
-from gaborscope.features.geometry import Ellipse, View
-from gaborscope.features.solitons.cloud import Cloud
-from gaborscope.features.solitons.fringes import Fringes, remove_fringes
-from gaborscope.features.solitons.geometry import (
+from gaborscope.features.clouds.planes import resample
+from gaborscope.features.geometry import (
     COLUMNS,
     MIDDLE_X,
     MIDDLE_Y,
@@ -18,8 +16,11 @@ from gaborscope.features.solitons.geometry import (
     RADIUS_X,
     RADIUS_Y,
     ROWS,
+    Ellipse,
+    View,
 )
-from gaborscope.features.solitons.planes import resample
+from gaborscope.features.solitons.cloud import Cloud
+from gaborscope.features.solitons.fringes import Fringes, remove_fringes
 from gaborscope.jit import compiled
 
 # NIST's rule is stated in pixels, so a cloud of about their size keeps its pixels.
@@ -185,3 +186,21 @@ def _subtract_cloud(
             thin = density[column + 1] < np.float32(PEAK / 4)
             measured[column + 1], rim[column + 1] = not (thin & flat), thin & (not flat)
     return float(missing / total)
+
+
+def in_square_pixels(cloud: Cloud, aspect: float) -> Cloud:
+    """Return the cloud in units of a pixel's shorter side. `aspect` is its height over width."""
+    if aspect == 1:
+        return cloud
+    squares = View.upright(0, 0, 1).seen_from(_callers_pixels(aspect))
+    return replace(
+        cloud, view=cloud.view.seen_from(squares), ellipse=cloud.ellipse.seen_from(squares)
+    )
+
+
+def in_callers_pixels(crop: Crop, aspect: float) -> Crop:
+    return crop if aspect == 1 else replace(crop, view=crop.view.seen_from(_callers_pixels(aspect)))
+
+
+def _callers_pixels(aspect: float) -> View:
+    return View(0, 0, max(1 / aspect, 1), 0, 0, max(aspect, 1))

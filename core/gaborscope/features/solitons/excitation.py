@@ -6,15 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.candidates import Candidates
+from gaborscope.features.geometry import COLUMNS
+from gaborscope.features.reading import Candidates
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import COLUMNS
 from gaborscope.features.solitons.halves import Halves, filter_halves
-from gaborscope.features.solitons.hat import Hats, Profiles
+from gaborscope.features.solitons.hat import Hats, Profiles, quality
 from gaborscope.features.solitons.orientation import Axis
 from gaborscope.features.solitons.position_error import position_error
 from gaborscope.features.solitons.quads import Response, Search, quad_transform
-from gaborscope.features.solitons.quality import quality
 from gaborscope.features.solitons.stripes import dip_kernel
 
 # In the crop's pixels: the patch whose depth is reported, and the fade towards a neighbour.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Plane
-from gaborscope.features.solitons.geometry import CELL, COLUMNS, ROWS
+from gaborscope.features.geometry import CELL, COLUMNS, ROWS
 from gaborscope.jit import compiled
 
 # Weaker fringes than this, in optical depth, can neither pass for an excitation nor hide one.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Floats
+from gaborscope.features.geometry import COLUMNS, ROWS
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 from gaborscope.features.solitons.hat import SKEW_BOUND
 
 _REACH = 15

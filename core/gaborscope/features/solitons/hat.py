@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
+from gaborscope.features.geometry import COLUMNS, ROWS
 from gaborscope.features.solitons import least_squares
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
 
 # NIST holds the centre near its start, and most vortices depend on that.
 CENTRE_BOUND = 3.0
@@ -17,6 +17,22 @@ SKEW_BOUND = 2.5
 _POINTS = np.arange(COLUMNS, dtype=float)[np.newaxis]
 # NIST sums (optical depth + 1) / 4. The constant ends up in the fitted offset.
 _HALF_SUMS = np.repeat(np.eye(2, dtype=np.float32), ROWS // 2, axis=1) / 4
+
+# Fitted to the hats of the 2,229 longitudinal solitons in NIST's data set (doi:10.18434/mds2-2363):
+# the Yeo-Johnson power of each parameter, then the moments of the transformed values.
+_POWERS = (3.70107, 1.07488, 0.19059, 2.22986, 0.99468)
+_MEANS = np.array([22.51577, 112.09246, 1.90231, 0.17485, 0.06358])
+_SPREADS = np.array([5.67967, 31.4769, 0.0865, 0.21521, 0.39181])
+_CORRELATIONS = np.array(
+    [
+        [1.0, 0.255, 0.160, -0.056, -0.043],
+        [0.255, 1.0, -0.142, 0.003, -0.024],
+        [0.160, -0.142, 1.0, 0.130, -0.068],
+        [-0.056, 0.003, 0.130, 1.0, 0.029],
+        [-0.043, -0.024, -0.068, 0.029, 1.0],
+    ]
+)
+_PRECISION = np.linalg.inv(_CORRELATIONS * np.outer(_SPREADS, _SPREADS))
 
 
 class Hat(NamedTuple):
@@ -99,3 +115,18 @@ def _less_cloud(sums: Floats) -> Floats:
         (edge, -math.inf, math.inf),
     )
     return least_squares.fit(least_squares.PROFILE, np.array(table), _POINTS, sums, 1e-6)[1]
+
+
+def quality(hat: Hat) -> float:
+    """Return the share of real longitudinal solitons that are less typical than this hat."""
+    deviation = list(map(_yeo_johnson, hat, _POWERS)) - _MEANS
+    distance = float(deviation @ _PRECISION @ deviation)
+    # The survival function of χ² with five degrees of freedom.
+    tail = math.sqrt(2 * distance / math.pi) * math.exp(-distance / 2) * (1 + distance / 3)
+    return math.erfc(math.sqrt(distance / 2)) + tail
+
+
+def _yeo_johnson(value: float, power: float) -> float:
+    if value < 0:
+        return -_yeo_johnson(-value, 2 - power)
+    return (math.pow(value + 1, power) - 1) / power

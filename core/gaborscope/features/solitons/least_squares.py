@@ -101,13 +101,13 @@ def _normal_equations(rows: Floats, out: Floats) -> None:
 
 
 @compiled
-def _damped_step(normal: Floats, damping: Floats, work: Floats, step: Floats) -> None:
+def _damped_step(normal: Floats, diagonal: Floats, work: Floats, step: Floats) -> None:
     """Solve the upper triangle of `normal`, whose last column is the right-hand side."""
     count = len(step)
     for j in range(count):
         for k in range(j, count + 1):
             work[j, k] = normal[j, k]
-        work[j, j] += damping[j]
+        work[j, j] += diagonal[j]
     for j in range(count):
         for below in range(j + 1, count):
             factor = work[j, below] / work[j, j]
@@ -131,13 +131,13 @@ def fit(
     """
     count = len(table)
     best, trial, step = np.empty(count), np.empty(count), np.empty(count)
-    scale, damping = np.empty(count), np.empty(count)
+    scale, diagonal = np.empty(count), np.empty(count)
     normal, work = np.empty((count, count + 1)), np.empty((count, count + 1))
     rows, trial_rows = np.empty((count + 1, len(data))), np.empty((count + 1, len(data)))
     for j in range(count):
         trial[j] = min(max(table[j, 0], table[j, 1]), table[j, 2])
         scale[j] = 1e-30
-    cost, caution = math.inf, 0.03
+    cost, damping = math.inf, 0.03
     for attempt in range(_MOST_STEPS):
         evaluate(curve, trial, points, trial_rows)
         trial_cost = _subtract_from(data, trial_rows)
@@ -147,17 +147,17 @@ def fit(
             if not gain > tolerance * cost:
                 break
             _normal_equations(rows, normal)
-            caution /= 3
+            damping /= 3
         else:
-            caution = max(caution * 5, 1e-3)
-            if caution > 1e6:
+            damping = max(damping * 5, 1e-3)
+            if damping > 1e6:
                 break
         for j in range(count):
             scale[j] = max(scale[j], normal[j, j])
             pull = normal[j, count]
             held = (best[j] <= table[j, 1] and pull < 0) or (best[j] >= table[j, 2] and pull > 0)
-            damping[j] = scale[j] * (1e20 if held else caution)
-        _damped_step(normal, damping, work, step)
+            diagonal[j] = scale[j] * (1e20 if held else damping)
+        _damped_step(normal, diagonal, work, step)
         for j in range(count):
             trial[j] = min(max(best[j] + step[j], table[j, 1]), table[j, 2])
     return best, rows[count]

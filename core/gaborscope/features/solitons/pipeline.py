@@ -2,21 +2,37 @@
 
 from typing import NamedTuple
 
-from gaborscope.features.candidates import Candidates, Judge
-from gaborscope.features.geometry import Ellipse
-from gaborscope.features.reading import CloudFigures
-from gaborscope.features.solitons.atoms import figures_of
-from gaborscope.features.solitons.checks import check_whole, warnings_about
-from gaborscope.features.solitons.cloud import find_cloud
-from gaborscope.features.solitons.crop import Crop, crop_cloud, in_proportion
+from gaborscope.features.clouds.atoms import figures_of
+from gaborscope.features.clouds.depth import CameraFrames, OpticalDepth, optical_depth
+from gaborscope.features.clouds.refusals import (
+    NOT_ON_A_BACKGROUND,
+    check_shape,
+    hint_at_frames,
+)
+from gaborscope.features.geometry import Ellipse, View
+from gaborscope.features.reading import Candidates, CloudFigures, Judge
+from gaborscope.features.solitons.cloud import Cloud, box_around, find_cloud
+from gaborscope.features.solitons.crop import (
+    Crop,
+    crop_cloud,
+    in_callers_pixels,
+    in_proportion,
+    in_square_pixels,
+)
 from gaborscope.features.solitons.dips import find_dips
 from gaborscope.features.solitons.excitation import Excitation, describe
-from gaborscope.features.solitons.exposure import expose
 from gaborscope.features.solitons.orientation import Axis, find_axis
 from gaborscope.features.solitons.position_error import noise_of
 from gaborscope.features.solitons.quads import Search
-from gaborscope.features.solitons.square_pixels import in_callers_pixels, in_square_pixels
+from gaborscope.features.status import FailedShot, Status
 from gaborscope.images.shot import Shot
+
+# Shares of the fitted cloud's atoms. With most of them off the image, it is no cloud at all.
+_MOST_MISSING, _MOSTLY_MISSING = 0.015, 0.6
+# In radii: the middle of the cloud, where it would saturate first.
+_CORE = 0.25
+# In optical depth: about a fifth of the depth of NIST's usual soliton.
+_TROUBLING_FRINGES = 0.08
 
 
 class Measurement(NamedTuple):
@@ -31,18 +47,56 @@ class Measurement(NamedTuple):
 
 def measure(shot: Shot, judge: Judge, search: Search) -> Measurement:
     """Return what the cloud holds, or raise FailedShot."""
-    picture = expose(shot)
-    cloud = find_cloud(picture)
+    depth = optical_depth(shot)
+    cloud = find_cloud(depth)
     square = in_square_pixels(cloud, shot.pixel_aspect)
     axis = find_axis(square) if shot.angle is None else Axis(shot.angle)
     crop = crop_cloud(square, axis.angle)
-    check_whole(picture, cloud, crop)
+    check_whole(depth, cloud, crop)
     upright = in_proportion(square, crop)
     places, rows = find_dips(upright)
     crop, upright = (in_callers_pixels(one, shot.pixel_aspect) for one in (crop, upright))
     candidates = Candidates(places, upright.view, rows, judge(rows))
     excitations = describe(candidates, crop, axis, search, noise_of(upright))
-    warnings = warnings_about(picture, cloud, crop)
-    figures = figures_of(picture, cloud, upright.ellipse, upright.view)
+    warnings = warnings_about(depth, cloud, crop)
+    figures = figures_of(depth, cloud, upright.ellipse, upright.view)
     rims = cloud.ellipse, *cloud.others
     return Measurement(crop, upright, candidates, excitations, warnings, figures, rims)
+
+
+def check_whole(depth: OpticalDepth, cloud: Cloud, crop: Crop) -> None:
+    if crop.missing > _MOSTLY_MISSING and not isinstance(depth, CameraFrames):
+        raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
+    if crop.missing > _MOST_MISSING:
+        region = ", beyond `region`" if depth.shot.apparatus.region else ""
+        raise FailedShot(
+            Status.CLIPPED,
+            f"About {crop.missing:.0%} of the cloud lies off the image{region} or outside the "
+            "probe beam. Widen the camera's region of interest, or centre it and the beam on the "
+            "cloud." + hint_at_frames(depth, cloud.overview),
+        )
+    frame = View.upright(*depth.shot.origin, 1)
+    depth.check_core(*box_around(cloud.ellipse.seen_from(frame), _CORE, depth.shot.shape))
+    check_shape(cloud.plane, cloud.ellipse.seen_from(cloud.view), cloud.odds_of_beam)
+
+
+def warnings_about(depth: OpticalDepth, cloud: Cloud, crop: Crop) -> tuple[str, ...]:
+    warnings = [*depth.warnings]
+    if cloud.others:
+        places = " and ".join(f"x {other.x:.0f}, y {other.y:.0f}" for other in cloud.others)
+        warnings.append(
+            f"There are several clouds. The one with the most atoms was measured, at "
+            f"x {cloud.ellipse.x:.0f}, y {cloud.ellipse.y:.0f}, and not what lies at {places}. "
+            "Set `region` to choose one."
+        )
+    if cloud.stale_rows:
+        warnings.append(
+            f"Stale or missing rows cross the cloud ({cloud.stale_rows} in all), and were filled "
+            "in from their neighbours. Check the camera's link for dropped packets."
+        )
+    if crop.fringes.remaining > _TROUBLING_FRINGES:
+        warnings.append(
+            "Strong fringes cross the cloud and could hide a faint excitation. "
+            "Take the light frame sooner after the atoms frame, or damp the optics' vibration."
+        )
+    return tuple(warnings)

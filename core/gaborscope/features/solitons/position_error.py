@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from gaborscope.arrays import Plane
+from gaborscope.features.geometry import PEAK
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import PEAK
 from gaborscope.jit import compiled
 
 # The noise is read from cells of this many pixels a side, so that a little smoothing does not hide

@@ -14,7 +14,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, Plane
 from gaborscope.features.gabor import envelope_gain, wave_gain
-from gaborscope.features.solitons.geometry import COLUMNS, ROWS
+from gaborscope.features.geometry import COLUMNS, ROWS
 from gaborscope.jit import compiled
 
 Search = Literal["full", "two_step"]

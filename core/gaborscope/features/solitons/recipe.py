@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from gaborscope.features.base import BaseRecipe
-from gaborscope.features.candidates import Judge
 from gaborscope.features.declaration import Feature, check_known
-from gaborscope.features.reading import Reading
+from gaborscope.features.reading import Judge, Reading
 from gaborscope.features.solitons.catalogue import CATALOGUE, GROUPS
 from gaborscope.features.solitons.dip_features import DIP_FEATURES
 from gaborscope.features.solitons.excitation import Excitation

@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from gaborscope.arrays import Floats
+from gaborscope.features.clouds.planes import binned
+from gaborscope.features.geometry import CELL, COLUMNS, PEAK, ROWS
 from gaborscope.features.solitons.crop import Crop
-from gaborscope.features.solitons.geometry import CELL, COLUMNS, PEAK, ROWS
-from gaborscope.features.solitons.planes import binned
 from gaborscope.jit import compiled
 
 # Distances from the centre, in radii. Nearly all of NIST's real excitations lie within these.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.features.solitons.planes import ranked_extreme
+from gaborscope.features.clouds.planes import ranked_extreme
 from gaborscope.jit import compiled
 
 # The first band of brightness is centred on the background, and the last on the peak.

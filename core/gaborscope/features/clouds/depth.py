@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
+from gaborscope.features.clouds.beams import LIKELY, odds_by_noise
+from gaborscope.features.clouds.exposure import is_mosaic, with_true_sign
+from gaborscope.features.clouds.planes import edge_of, ranked_extreme, smoothed
+from gaborscope.features.clouds.stale_rows import rows_without_counts
 from gaborscope.features.geometry import View
-from gaborscope.features.solitons.beams import LIKELY, odds_by_noise
-from gaborscope.features.solitons.counts import is_mosaic, with_true_sign
-from gaborscope.features.solitons.planes import edge_of, ranked_extreme, smoothed
-from gaborscope.features.solitons.stale_rows import rows_without_counts
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.images.shot import Shot
 
@@ -34,7 +34,7 @@ _FLICKER = 0.15
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 
-class Picture:
+class OpticalDepth:
     """A finished image, in any unit.
 
     `shot` is cut to the apparatus's region, and rows and columns count from its corner. Only the
@@ -72,7 +72,7 @@ class Picture:
         for frame in self.sparse:
             frame[self.lost[:: self.step][: len(frame)]] = np.nan
 
-    def overview(self) -> Floats:
+    def on_grid(self) -> Floats:
         """Return the density at every `step`-th row and column."""
         return self._density(self.sparse, _LIT_FOR_SEARCH)
 
@@ -122,7 +122,7 @@ class Picture:
         return frames[0].astype(float, "C")
 
 
-class ColourPicture(Picture):
+class FalseColour(OpticalDepth):
     """A picture in false colour, whose brightness stands for the density."""
 
     def __init__(self, shot: Shot) -> None:
@@ -145,7 +145,7 @@ class ColourPicture(Picture):
         return np.tensordot(_LUMA, np.array(frames, float, order="C"), 1)
 
 
-class CameraFrames(Picture):
+class CameraFrames(OpticalDepth):
     """Atoms, light and optionally dark. Frames that cannot give an optical depth fail here."""
 
     def __init__(self, shot: Shot) -> None:
@@ -215,10 +215,10 @@ class CameraFrames(Picture):
         return depth
 
 
-def expose(shot: Shot) -> Picture:
+def optical_depth(shot: Shot) -> OpticalDepth:
     if len(shot.frames) == 1:
-        return Picture(shot)
-    return ColourPicture(shot) if shot.colour else CameraFrames(shot)
+        return OpticalDepth(shot)
+    return FalseColour(shot) if shot.colour else CameraFrames(shot)
 
 
 def _are_finished_images(frames: tuple[Array, ...], sparse: list[Floats]) -> bool:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.features.clouds.depth import DEEPEST_IMAGE, OpticalDepth
+from gaborscope.features.clouds.overview import within
 from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.reading import CloudFigures
 from gaborscope.features.solitons.cloud import Cloud
-from gaborscope.features.solitons.exposure import DEEPEST_IMAGE, Picture
-from gaborscope.features.solitons.neighbours import within
 from gaborscope.jit import compiled
 
 # In radii. The condensate lies within this, with its blur and the error of its fit.
@@ -46,32 +46,32 @@ class Depths(NamedTuple):
     overview: Floats
 
 
-def figures_of(picture: Picture, cloud: Cloud, upright: Ellipse, view: View) -> CloudFigures:
+def figures_of(depth: OpticalDepth, cloud: Cloud, upright: Ellipse, view: View) -> CloudFigures:
     """`upright` is the cloud's rim in the pixels of `view`, whose x axis is the shot's angle."""
-    survey = cloud.survey
-    depths = Depths(cloud.plane, cloud.view, survey.base, survey.height, survey.samples)
-    peak = cloud.peak * survey.height
+    overview = cloud.overview
+    depths = Depths(cloud.plane, cloud.view, overview.base, overview.height, overview.samples)
+    peak = cloud.peak * overview.height
     return CloudFigures(
         x=cloud.ellipse.x,
         y=cloud.ellipse.y,
         radius_x=upright.radius(0) * view.column_step,
         radius_y=upright.radius(90) * view.row_step,
         peak=peak if math.isfinite(peak) else 0.0,
-        atoms=atoms_in(picture, depths, cloud.ellipse, cloud.others),
+        atoms=atoms_in(depth, depths, cloud.ellipse, cloud.others),
     )
 
 
 def atoms_in(
-    picture: Picture, depths: Depths, rim: Ellipse, others: Sequence[Ellipse] = ()
+    depth: OpticalDepth, depths: Depths, rim: Ellipse, others: Sequence[Ellipse] = ()
 ) -> float:
     """Return 0 if they cannot be counted. The ellipses are in the caller's pixels."""
-    each, (plane, view, zero, unit, samples) = picture.shot.apparatus.atoms_per_depth, depths
-    if not (each and unit < DEEPEST_IMAGE) or picture.shot.colour:
+    each, (plane, view, zero, unit, samples) = depth.shot.apparatus.atoms_per_depth, depths
+    if not (each and unit < DEEPEST_IMAGE) or depth.shot.colour:
         return 0.0
-    rings = _rings_around(samples, View.upright(*picture.shot.origin, picture.step), rim, others)
+    rings = _rings_around(samples, View.upright(*depth.shot.origin, depth.step), rim, others)
     # On a sparse grid, fine fringes turn into a slow wave that passes for a halo. The plane has
     # far more pixels near the rim, so it outvotes the grid there.
-    if picture.step > _DENSE_STEP * view.column_step:
+    if depth.step > _DENSE_STEP * view.column_step:
         rings += _rings_around(plane.astype(float) * unit + zero, view, rim, others)
     background, halo = _surroundings(*rings)
     total, count = _sum_within(plane, tuple(rim.seen_from(view)))

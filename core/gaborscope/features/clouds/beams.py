@@ -12,8 +12,8 @@ from itertools import product
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.features.clouds.noise import noise_curve
 from gaborscope.features.geometry import Ellipse
-from gaborscope.features.solitons.noise import noise_curve
 from gaborscope.jit import compiled
 
 # Log odds. It takes more than even ones to call it a beam, since far more clouds are sent.
