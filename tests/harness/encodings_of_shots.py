@@ -73,6 +73,7 @@ def of_image(depth: np.ndarray) -> dict[str, Upload]:
 def of_frames(frames: np.ndarray) -> dict[str, Upload]:
     named = dict(zip(("atoms", "light", "dark"), frames, strict=True))
     return _of_any(frames) | {
+        "JSON of integers": (json.dumps(frames.astype(int).tolist()).encode(), ""),
         "three .npy parts": multipart(**{name: npy(frame) for name, frame in named.items()}),
         "three PNG parts": multipart(**{name: _picture(f, "PNG") for name, f in named.items()}),
     }

@@ -1,3 +1,4 @@
+import json
 import pickle
 import struct
 import subprocess
@@ -102,6 +103,39 @@ def test_null_in_json_is_a_missing_pixel():
     assert_array_equal(
         read_image(b'\xef\xbb\xbf {"image": [[1, null], [3, 4]]}'), [[1, np.nan], [3, 4]]
     )
+
+
+WIDE = np.arange(-50, 2950).reshape(3, 20, 50) * 7
+
+
+@pytest.mark.parametrize("kind", [int, float])
+@pytest.mark.parametrize("odd", [8, 8.05, 1e30, None])
+@pytest.mark.parametrize(
+    "note", ["", str([*range(60)]), [*range(60)], {"\0": "row"}], ids=lambda n: str(n)[:9]
+)
+def test_long_json_rows_are_read_whatever_stands_in_and_beside_them(kind, odd, note):
+    frames = WIDE.astype(kind).tolist()
+    frames[1][7][9] = odd
+    document = {"note": note, "dark": frames[2], "atoms": frames[0], "light": frames[1]}
+    values = read_image(json.dumps(document).encode())
+    assert values.dtype == float
+    assert_array_equal(values, np.array(frames, float))
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "cause"),
+    [
+        (" 707,", "", "not a grid"),
+        (" 707,", " 707", "not valid.*line 1"),
+        (" 707,", " 707,,", "not valid"),
+        (" 707,", " 7.0.0,", "not valid"),
+        ("], [", "] [", "not valid.*column 289"),
+        ("]]]", "", "not valid"),
+    ],
+)
+def test_a_fault_in_long_json_rows_is_named(good, bad, cause):
+    with pytest.raises(UnreadableImageError, match=cause):
+        read_image(json.dumps(WIDE.tolist()).replace(good, bad, 1).encode())
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,7 @@ REFUSED = {
     "cut in a row": (table()[:-60], "Line 34 has 12 cells"),
     "word in the first row": ("oops" + table()[5:], "Line 1, column 1"),
     "unit in the last row": (table().rstrip() + " V", "Line 34, column 21"),
+    "symbol among counts": (table(COUNTS).replace(",", "\U0010ffff,", 1), "Line 1, column 1"),
     "column of notes": (table().replace("\n", ",looks fine\n"), "Line 1, column 22"),
     "text between rows": (with_line(table(), 5, "frame 2\n"), "Line 6 has 1 cells"),
     "sizes above": ("34,21\n" + table(), "Line 1 has 2 cells"),
@@ -120,6 +121,13 @@ def test_an_empty_row_among_empty_cells_may_be_pixels():
 def test_the_edges_of_a_smooth_ramp_are_not_taken_for_labels():
     ramp = np.add.outer(np.arange(20), np.arange(30))
     assert_array_equal(read_image(table(ramp).encode()), ramp)
+
+
+@pytest.mark.parametrize("odd", [0.75, 2**40])
+def test_one_fraction_or_large_number_among_counts_is_kept(odd):
+    rows = COUNTS.tolist()
+    rows[20][5] = odd
+    assert_array_equal(read_image(table(rows).encode()), rows)
 
 
 def test_numbers_padded_with_zeros_are_read():

@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass
 from statistics import mode
 
+import numpy as np
+
+from gaborscope.arrays import Array
 from gaborscope.errors import TooLargeError, UnreadableImageError
 
 MOST_LINES = 100_000
@@ -71,6 +74,13 @@ def find_rows(text: str) -> Rows:
         ends_with_separator=bool(separator) and all(row[-1] == separator for row in rows[1:-1]),
         has_empty_rows=has_empty_rows,
     )
+
+
+def whole_numbers(lines: list[str], separator: str | None) -> Array:
+    """Raise ValueError unless the lines are equally long, and hold only integers of 32 bits."""
+    if not all(map(str.isascii, lines)):
+        raise ValueError("numpy's reader of integers can crash on other characters")
+    return np.loadtxt(lines, np.int32, comments=None, delimiter=separator, ndmin=2)
 
 
 def _lines(text: str) -> list[str]:
