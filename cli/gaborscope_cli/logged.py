@@ -11,7 +11,7 @@ from gaborscope.features.status import Status
 from gaborscope.model.store import Store
 from gaborscope.settings import Settings
 from gaborscope_service.log.labelled import LabelledShot, labelled_shots
-from gaborscope_training.datasets.samples import Mark, Sample, Spool
+from gaborscope_training.datasets.samples import UPRIGHT, Mark, Sample, Spool
 from gaborscope_training.identity.views import as_first_logged, view_of_logged
 
 # Each angle costs one more reading of the files, and a lab keeps to one or two.
@@ -32,8 +32,8 @@ def logged_samples(model_name: str = "") -> list[Sample]:
     for index, shot in enumerate(labelled_shots(home, model_name)):
         recipe = recipe_of(f"{shot.model}:{shot.version}")
         view = view_of_logged(shot.image, recipe, bool(shot.excitations) or not shot.predicted)
-        load = spool.keep(shot.image)
-        sample = Sample(f"shot {shot.id}", load, shot.label, angle=0.0, corrected=True, view=view)
+        name, load = f"shot {shot.id}", spool.keep(shot.image)
+        sample = Sample(name, load, shot.label, corrected=True, apparatus=UPRIGHT, view=view)
         samples.append(_marked(sample, shot))
         if shot.view is None:
             angles[index] = shot.angle

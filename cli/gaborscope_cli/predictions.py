@@ -50,15 +50,8 @@ def sources_of(paths: list[Path], apparatus: Apparatus) -> list[Source]:
 
 def sources_listed(label_file: Path, apparatus: Apparatus) -> list[Source]:
     """Take the files that a label file names, each with the run and variables of its row."""
-    return [
-        Source(
-            sample.name,
-            sample.load,
-            sample.apparatus.model_copy(update={"angle": sample.angle}),
-            sample.conditions,
-        )
-        for sample in open_data(label_file, apparatus).samples
-    ]
+    samples = open_data(label_file, apparatus).samples
+    return [Source(one.name, one.load, one.apparatus, one.conditions) for one in samples]
 
 
 def _is_simulated(path: Path) -> bool:

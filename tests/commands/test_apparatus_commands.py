@@ -38,7 +38,7 @@ def test_simulated_shots_know_their_apparatus(tmp_path, out):
     options = ["--physics", "--apparatus", str(file), "--count", "2", "--jobs", "1"]
     CliRunner().invoke(app, ["simulate", str(tmp_path / out), *options], catch_exceptions=False)
     data = open_data(tmp_path / out)
-    assert [sample.angle for sample in data.samples] == [30, 30]
+    assert [sample.apparatus.angle for sample in data.samples] == [30, 30]
     assert (data.apparatus.name, data.apparatus.trap.atoms) == ("lab", TRAP["atoms"])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.recipe import RECIPES
@@ -32,8 +33,8 @@ SOLITONS = RECIPES["solitons"]
 BANK = BankRecipe(size=(32, 32), colour=True, kept=("bright_mean", "fine_texture_mean"))
 
 
-def file(image, label="a", name="file", **fields):
-    return Sample(name, lambda: image, str(label), **fields)
+def file(image, label="a", name="file", angle=None, **fields):
+    return Sample(name, lambda: image, str(label), apparatus=Apparatus.of(angle=angle), **fields)
 
 
 def logged(image, label="a", recipe=SOLITONS, change=lambda crop: crop, **settings):

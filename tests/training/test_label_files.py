@@ -41,7 +41,7 @@ def test_a_spreadsheets_ways_of_saving_all_read_the_same(read, text):
 
 def test_the_optional_columns_are_read(read):
     (sample,) = read("light;atoms;label;group;split;angle\na.npy;run/b.npy;x;may;Test;43,5\n")
-    assert (sample.group, sample.part, sample.angle) == ("may", "test", 43.5)
+    assert (sample.group, sample.part, sample.apparatus.angle) == ("may", "test", 43.5)
     assert sample.load()[:, 0, 0].tolist() == [1, 0]
 
 

@@ -45,7 +45,7 @@ def cloud(seed, *positions):
 
 
 def sample(image, label="", **fields):
-    return Sample("shot", lambda: image, label, angle=0.0, **fields)
+    return Sample("shot", lambda: image, label, apparatus=Apparatus(angle=0), **fields)
 
 
 def shifted(model, shift):
@@ -219,7 +219,7 @@ def test_physics_shots_are_the_same_in_both_forms_and_default_to_their_recipe(ga
         for shot in shots:
             one = read[shot.image.tobytes()]
             assert (one.group, [*one.marks]) == (shot.state, shot.marks)
-            assert one.angle == pytest.approx(shot.angle)
+            assert one.apparatus.angle == pytest.approx(shot.angle)
             assert one.is_complete or one.label == NOTHING
         assert next_recipe(None, data).name == "physics"
         predicted = CliRunner().invoke(app, ["predict", str(tmp_path / name), "--model", "physics"])

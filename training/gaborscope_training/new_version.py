@@ -7,6 +7,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.errors import DamagedArtifactError, InvalidInputError
 from gaborscope.features.cores.recipe import CORE
@@ -186,6 +187,6 @@ def _released_shots(count: int, seed: int, cores: bool) -> DataSet:
     spool, samples = Spool(), []
     for index, shot in enumerate(tracked(shots, "Simulating", count)):
         name, load = f"simulated shots[{index}]", spool.keep(shot.image)
-        sample = Sample(name, load, group=shot.state, angle=shot.angle)
+        sample = Sample(name, load, group=shot.state, apparatus=Apparatus(angle=shot.angle))
         samples.append(sample.marked(shot.marks, is_complete=True))
     return DataSet("simulated shots", samples, simulated=True)

@@ -36,7 +36,11 @@ def _copied_rows(clusters: Clusters, folder: Path) -> Iterator[list[object]]:
         sample = clusters.data.samples[position]
         file = _copy(sample.load(), folder, f"{IMAGES}/{position:06}", sample.apparatus.select)
         label = group_name(clusters.assignments[position])
-        settings = sample.angle, clusters.data.simulated, sample.apparatus.saturation_counts
+        settings = (
+            sample.apparatus.angle,
+            clusters.data.simulated,
+            sample.apparatus.saturation_counts,
+        )
         yield [file, label, sample.name, sample.group, *settings]
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from gaborscope.apparatus import NO_APPARATUS, Apparatus
+from gaborscope.apparatus import Apparatus
 from gaborscope.arrays import Array
 from gaborscope.conditions import PREFIX, Conditions, Value, fits, value_of
 from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
@@ -48,7 +48,7 @@ _IN_NPZ = re.compile(r"(.+\.npz)\[(\d{1,9})\]", re.IGNORECASE)
 
 Row = dict[str, str]
 
-# With its mark between the thousands, and with its mark as the decimal one.
+# A variable's number with marks between its thousands, and one with a decimal mark.
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,\s'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(?:e[-+]?\d+)?", re.IGNORECASE)
 
@@ -58,7 +58,7 @@ def read_label_file(path: Path, folder: Path, select: str | None = None) -> Data
     sources, samples, simulated = _Sources(folder, select), [], is_marked_simulated(folder)
     marked: dict[str, _Marked] = {}
     rows = dict(_rows(path))
-    for (line, row), conditions in zip(rows.items(), conditions_of([*rows.values()]), strict=True):
+    for (line, row), conditions in zip(rows.items(), _conditions_of([*rows.values()]), strict=True):
         try:
             sample = _sample(row, sources, f"{path.name}, line {line}")
             sample = replace(sample, conditions=conditions)
@@ -131,16 +131,15 @@ def _sample(row: Row, sources: _Sources, place: str) -> Sample:
         load = sources.loader(names["file"])
     else:
         load = partial(load_frames, sources.folder, names, sources.select) if names else _no_file
+    angle = _degrees(row["angle"]) if row.get("angle") else None
+    counts = _counts(row["saturation_counts"]) if row.get("saturation_counts") else None
     return Sample(
         next(iter(names.values()), place),
         load,
         row.get("label", ""),
         row.get("group", ""),
         part_named(row["split"]) if "split" in row else "",
-        _degrees(row["angle"]) if row.get("angle") else None,
-        apparatus=Apparatus.of(saturation_counts=_counts(text))
-        if (text := row.get("saturation_counts"))
-        else NO_APPARATUS,
+        apparatus=Apparatus.of(angle=angle, saturation_counts=counts),
     )
 
 
@@ -263,7 +262,7 @@ def _columns(cells: list[str]) -> dict[str, int]:
     return columns
 
 
-def conditions_of(rows: Sequence[Mapping[str, str]]) -> list[Conditions]:
+def _conditions_of(rows: Sequence[Mapping[str, str]]) -> list[Conditions]:
     """Return each row's. The keys of its variables start with `var.`."""
     cells = [
         {key.removeprefix(PREFIX): cell for key, cell in row.items() if key.startswith(PREFIX)}

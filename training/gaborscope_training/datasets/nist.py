@@ -11,7 +11,7 @@ from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImag
 from gaborscope_training.datasets.folders import file_inside, is_marked_simulated
 from gaborscope_training.datasets.nist_pickles import unpickle_image
 from gaborscope_training.datasets.npz import DAMAGE
-from gaborscope_training.datasets.samples import DataSet, Sample
+from gaborscope_training.datasets.samples import UPRIGHT, DataSet, Sample
 from gaborscope_training.workers import console
 
 IMAGES, ROSTER = "data_files", "data_info"
@@ -48,7 +48,7 @@ def read_nist(folder: Path) -> DataSet:
         if row["label_v3"] in ("1", "1.0"):
             name = "/".join(PurePosixPath(row["file_name"]).parts[-2:])
             label = _CLASSES.get(row["excitation_PIE"], "")
-            samples.append(Sample(name, partial(_load, images, name), label, angle=0.0))
+            samples.append(Sample(name, partial(_load, images, name), label, apparatus=UPRIGHT))
     console.print(f"{len(samples):,} of the roster's {len(rows):,} images hold one excitation.")
     return DataSet("NIST's data set", samples, is_marked_simulated(folder))
 

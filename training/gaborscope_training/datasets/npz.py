@@ -15,6 +15,7 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
+from gaborscope.apparatus import Apparatus
 from gaborscope.arrays import Array
 from gaborscope.errors import GaborscopeError, InvalidInputError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
@@ -43,7 +44,7 @@ def read_npz(path: Path) -> DataSet:
         is_marked = "excitation_shot.npy" in archive.namelist()
         marks = _marks(archive, len(stack), path.name) if is_marked else {}
         angles = _column(archive, "angle", len(stack), path.name) if is_marked else []
-        degrees = [float(angle) if angle else None for angle in angles]
+        turned = [Apparatus.of(angle=float(angle) if angle else None) for angle in angles]
     except DAMAGE as error:
         raise InvalidInputError(f"{path.name} is damaged ({error}). Save it again.") from error
     if any(parts):
@@ -54,8 +55,8 @@ def read_npz(path: Path) -> DataSet:
     ]
     if is_marked:
         samples = [
-            replace(sample, angle=degrees[index]).marked(marks.get(index, ()), is_complete=True)
-            for index, sample in enumerate(samples)
+            replace(sample, apparatus=own).marked(marks.get(index, ()), is_complete=True)
+            for index, (sample, own) in enumerate(zip(samples, turned, strict=True))
         ]
     return DataSet(path.name, samples, simulated, apparatus)
 

@@ -24,15 +24,8 @@ def open_data(path: Path, apparatus: Apparatus = NO_APPARATUS) -> DataSet:
         return open_data(path, apparatus.without_file())
     if not data.samples:
         raise InvalidInputError(f"{path} holds no images.")
-    samples = [
-        replace(
-            sample,
-            angle=apparatus.angle if sample.angle is None else sample.angle,
-            apparatus=apparatus.under(sample.apparatus),
-        )
-        for sample in data.samples
-    ]
-    if all(sample.angle != apparatus.angle for sample in samples):
+    samples = [replace(one, apparatus=apparatus.under(one.apparatus)) for one in data.samples]
+    if all(sample.apparatus.angle != apparatus.angle for sample in samples):
         apparatus = apparatus.model_copy(update={"angle": None})
     return replace(
         data, samples=samples, apparatus=data.apparatus if data.apparatus.trap else apparatus

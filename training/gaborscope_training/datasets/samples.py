@@ -27,7 +27,9 @@ PART_SPELLINGS = {
     "testing": "test",
 }
 
-# Its file in a folder of shots. The dot keeps it from being taken for one.
+# For an image whose stripes are upright already.
+UPRIGHT = Apparatus(angle=0.0)
+# The apparatus for which a folder's shots were simulated. The dot keeps it from being read as one.
 MADE_FOR = ".apparatus.json"
 
 
@@ -73,7 +75,6 @@ class Sample:
     label: str = ""
     group: str = ""
     part: str = ""
-    angle: float | None = None
     corrected: bool = False
     apparatus: Apparatus = NO_APPARATUS
     view: str = ""
@@ -94,8 +95,7 @@ class Sample:
         return replace(self, label=label, marks=real, is_complete=True)
 
     def shot(self) -> Shot:
-        shot = only_shot(self.load(), self.apparatus).under(self.conditions)
-        return shot if self.angle is None else replace(shot, angle=self.angle)
+        return only_shot(self.load(), self.apparatus).under(self.conditions)
 
 
 class LeftOut(NamedTuple):
@@ -175,6 +175,7 @@ def fingerprint(shot: Shot) -> int:
 
 
 def made_for(record: str | bytes) -> Apparatus:
+    """Return the apparatus for which a data set was simulated, from its JSON."""
     try:
         return Apparatus.model_validate_json(record) if record else NO_APPARATUS
     except ValidationError as error:

@@ -170,10 +170,11 @@ def with_flips(table: FeatureTable) -> FeatureTable:
 
 
 def _mirrored(sample: Sample) -> Sample:
-    angle = None if sample.angle is None else -sample.angle
-    laid_out = dict.fromkeys(("angle", "region", "frames", "stacked"))
-    apparatus = sample.apparatus.model_copy(update=laid_out)
-    return replace(sample, load=partial(_upside_down, sample), angle=angle, apparatus=apparatus)
+    """Its frames are then in order and cut to their region, so those keys no longer apply."""
+    angle = None if sample.apparatus.angle is None else -sample.apparatus.angle
+    keys = dict.fromkeys(("region", "frames", "stacked")) | {"angle": angle}
+    apparatus = sample.apparatus.model_copy(update=keys)
+    return replace(sample, load=partial(_upside_down, sample), apparatus=apparatus)
 
 
 def _upside_down(sample: Sample) -> Array:
