@@ -1,5 +1,6 @@
 """Classify scientific images by their Gabor features, and say exactly why."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +11,21 @@ if TYPE_CHECKING:
 
 __all__ = ["GaborscopeError", "load_model", "read_image"]
 
-# Imported on first use: the numerical libraries take most of a second to load.
-_MODULES = {
-    "GaborscopeError": "gaborscope.errors",
-    "load_model": "gaborscope.model.store",
-    "read_image": "gaborscope.images.reading",
-}
+
+def on_first_use(package: str, **modules: str) -> Callable[[str], Any]:
+    """Return a package's `__getattr__`, which imports each name from its module when it is used.
+
+    The numerical libraries take most of a second to load, and a command may need none of them.
+    """
+
+    def imported(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f"{package}.{modules[name]}"), name)
+
+    return imported
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'gaborscope' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+__getattr__ = on_first_use(
+    __name__, GaborscopeError="errors", load_model="model.store", read_image="images.reading"
+)

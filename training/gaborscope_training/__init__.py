@@ -1,7 +1,9 @@
 """Data sets, the simulator, fitting, evaluation and reports."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from gaborscope import on_first_use
 
 if TYPE_CHECKING:
     from gaborscope_training.interpret_models import to_interpret
@@ -10,15 +12,6 @@ if TYPE_CHECKING:
 
 __all__ = ["GaborFeatures", "to_interpret", "train"]
 
-# Imported on first use, so that commands and workers wait only for the libraries that they need.
-_MODULES = {
-    "GaborFeatures": "transformer",
-    "to_interpret": "interpret_models",
-    "train": "new_version",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = on_first_use(
+    __name__, GaborFeatures="transformer", to_interpret="interpret_models", train="new_version"
+)

@@ -10,11 +10,10 @@ from gaborscope.arrays import Array, Floats, Indices
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.features.status import Status, status_of_count
-from gaborscope.model.artifact import read_artifact
 from gaborscope.model.detector import Detector
 from gaborscope.model.familiarity import TrainingRanges
 from gaborscope.model.model import Model
-from gaborscope.model.store import BUNDLED, bundled_detector
+from gaborscope.model.store import bundled_model
 from gaborscope.model.tables import Tables
 from gaborscope_training.candidates import NOTHING, taking
 from gaborscope_training.detector import Labelled, needs_teaching, taught
@@ -57,15 +56,11 @@ class NoClass(NamedTuple):
 
 
 def base_detector(recipe: Recipe, base: Model | None = None) -> Detector | None:
+    """Return the detector that training starts from. A recipe for whole images has none."""
     if base and base.recipe.detector_from == recipe.detector_from:
         return base.detector
-    return bundled_detector(recipe.detector_from) if recipe.detector_from else None
-
-
-def bundled_model(name: str) -> Model | None:
-    folders = (folder for folder in BUNDLED.glob("*/*") if folder.parent.name == name)
-    newest = max(folders, key=lambda folder: int(folder.name), default=None)
-    return Model(name, int(newest.name), read_artifact(newest)) if newest else None
+    bundled = bundled_model(recipe.detector_from)
+    return bundled.detector if bundled else None
 
 
 def lender_for(table: FeatureTable, base: Model | None = None) -> Model | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from gaborscope.arrays import Indices
@@ -14,7 +14,7 @@ from gaborscope.model.tables import Tables
 from gaborscope_training.fitting import fit_tables
 from gaborscope_training.identity.matching import components, equal_pairs
 from gaborscope_training.table import FeatureTable
-from gaborscope_training.workers import tracked
+from gaborscope_training.workers import results_of, tracked
 
 
 class Fold(NamedTuple):
@@ -76,8 +76,7 @@ def fit_each(table: FeatureTable, subsets: Sequence[Indices], seed: int) -> list
     if len(subsets) == 1:
         # One fit spreads its classes over the workers itself.
         return [fit(*arguments) for fit, arguments, _ in fits]
-    fitted = Parallel(return_as="generator", batch_size=1, max_nbytes=None)(fits)
-    return list(tracked(fitted, f"Fitting {len(subsets)} models", len(subsets)))
+    return list(tracked(results_of(fits), f"Fitting {len(subsets)} models", len(subsets)))
 
 
 def group_numbers(table: FeatureTable) -> Indices:

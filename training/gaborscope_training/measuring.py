@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.conditions import NO_CONDITIONS, Conditions
@@ -23,7 +23,7 @@ from gaborscope_training.identity.views import (
     signature_width,
     view_of,
 )
-from gaborscope_training.workers import tracked
+from gaborscope_training.workers import results_of, tracked
 
 # A task is large enough to be worth sending to a worker, and small enough to queue many.
 _PIXELS_A_TASK = 1_000_000
@@ -62,8 +62,7 @@ def measure(
     With a `judge`, the labels have the last word on which candidates are excitations.
     """
     tasks = (delayed(_measure_each)(batch, recipe, views, judge) for batch in _batches(data))
-    batches = Parallel(return_as="generator", batch_size=1, max_nbytes=None)(tasks)
-    measurements = (measurement for batch in batches for measurement in batch)
+    measurements = (measurement for batch in results_of(tasks) for measurement in batch)
     count = len(data.samples)
     return list(tracked(measurements, f"Measuring {count:,} images", count))
 

@@ -12,6 +12,7 @@ from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import PERCENTILES, Artifact
 from gaborscope.model.card import ApparatusValues, Card
 from gaborscope.model.model import Model
+from gaborscope.model.store import bundled_model
 from gaborscope.model.tables import Tables
 from gaborscope_training.candidates import NOTHING
 from gaborscope_training.datasets.samples import DataSet
@@ -20,7 +21,6 @@ from gaborscope_training.fold_models import (
     Fitted,
     Start,
     base_detector,
-    bundled_model,
     fit_models,
     lender_for,
     used_columns,

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from joblib import parallel_config
+from joblib import Parallel, parallel_config
 from joblib.externals.loky import get_reusable_executor
 from rich.console import Console
 from rich.progress import Progress
@@ -58,6 +58,12 @@ def _on_this_machine(jobs: int) -> Iterator[None]:
 
 def _end_with(pipe: Connection) -> None:
     exit_after(partial(pipe.poll, None))
+
+
+def results_of(tasks: Iterable[Any]) -> Iterator[Any]:
+    """Run joblib's delayed tasks on the workers, and yield each result in order as it comes."""
+    # joblib would otherwise batch the tasks, and write their large arrays to temporary files.
+    yield from Parallel(return_as="generator", batch_size=1, max_nbytes=None)(tasks)
 
 
 def tracked(items: Iterable[Item], doing: str, total: int) -> Iterator[Item]:

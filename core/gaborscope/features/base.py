@@ -63,9 +63,11 @@ class BaseRecipe(BaseModel):
 
     def bundled_judge(self) -> Judge:
         # Models are built on recipes, so they cannot be imported before this module is.
-        from gaborscope.model.store import bundled_detector
+        from gaborscope.model.store import bundled_model
 
-        return bundled_detector(self.detector_from)
+        model = bundled_model(self.detector_from)
+        assert model and model.detector
+        return model.detector
 
     def adapted_to(self, shots: Iterable[Shot]) -> Self:
         """Return the recipe with whatever it left open taken from the training images."""

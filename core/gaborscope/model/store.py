@@ -25,7 +25,6 @@ from gaborscope.errors import (
     NotFoundError,
 )
 from gaborscope.model.artifact import Artifact, read_artifact, write_artifact
-from gaborscope.model.detector import Detector
 from gaborscope.model.model import Model
 from gaborscope.model.numbering import MODEL_FILES, Register
 from gaborscope.settings import Settings
@@ -239,11 +238,10 @@ def load_model(reference: str | None = None) -> Model:
 
 
 @lru_cache
-def bundled_detector(name: str) -> Detector:
-    """Return the detector of the newest bundled version of this model."""
-    detector = read_artifact(BUNDLED / name / str(max(_bundled_numbers(BUNDLED, name)))).detector
-    assert detector is not None
-    return detector
+def bundled_model(name: str) -> Model | None:
+    """Return the newest bundled version of this model, whatever the lab has trained since."""
+    newest = max(_bundled_numbers(BUNDLED, name), default=0)
+    return Model(name, newest, read_artifact(BUNDLED / name / str(newest))) if newest else None
 
 
 def _versions_in(folder: Path) -> dict[int, Path]:

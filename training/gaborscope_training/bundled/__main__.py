@@ -1,7 +1,7 @@
 """Simulate, fit and write every bundled model, from one seed."""
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from gaborscope.features.solitons.dip_features import DIP_FEATURES
 from gaborscope.model.artifact import write_artifact
@@ -16,7 +16,7 @@ from gaborscope_training.simulation.dips import KINDS
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.labelled import simulate
 from gaborscope_training.simulation.scene import Scene
-from gaborscope_training.workers import tracked, workers
+from gaborscope_training.workers import results_of, tracked, workers
 
 SEED = 2027
 # A released version never changes, so a better model takes the next number.
@@ -68,6 +68,6 @@ def _plainness(scene: Scene) -> float:
 if __name__ == "__main__":
     rebuild_samples()
     with workers():
-        each = Parallel(return_as="generator")(map(delayed(lessons_of_round), range(ROUNDS)))
+        each = results_of(map(delayed(lessons_of_round), range(ROUNDS)))
         rebuild_models(list(tracked(each, "Simulating", ROUNDS)))
         rebuild_cores(SEED, VERSION)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
@@ -33,7 +33,7 @@ from gaborscope_training.simulation.core_shots import (
 )
 from gaborscope_training.simulation.physics import states_of_any_trap
 from gaborscope_training.simulation.scene import Scene
-from gaborscope_training.workers import tracked
+from gaborscope_training.workers import results_of, tracked
 
 ROUNDS, HELD_OUT = 60, 4
 # A shot counts for at most so many cores, so that lattices do not outweigh all.
@@ -135,7 +135,7 @@ def thinned(lesson: Lesson, seed: int) -> Lesson:
 
 def rebuild_cores(seed: int, version: int) -> None:
     rounds = (delayed(lesson_of_round)(seed, index) for index in range(ROUNDS))
-    lessons = [*tracked(Parallel(return_as="generator")(rounds), "Simulating cores", ROUNDS)]
+    lessons = [*tracked(results_of(rounds), "Simulating cores", ROUNDS)]
     lesson = _joined(lessons[HELD_OUT:])
     rows, is_real, weights = thinned(lesson, seed)
     detector = fit_detector(HOLE_FEATURES, rows, is_real, seed, _BOOSTING, sample_weight=weights)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from joblib import Parallel, delayed
+from joblib import delayed
 from scipy.ndimage import gaussian_filter1d
 from sklearn.model_selection import StratifiedKFold
 from torch import nn
@@ -22,7 +22,7 @@ from gaborscope_training.folds import Fold, cross_validation
 from gaborscope_training.reproduction.table_one import CLASSES, Result
 from gaborscope_training.scoring import aligned
 from gaborscope_training.table import FeatureTable
-from gaborscope_training.workers import tracked
+from gaborscope_training.workers import results_of, tracked
 
 # An upright stripe changes slowly from row to row, so rows are averaged the more.
 POOLING = (6, 2)
@@ -162,10 +162,10 @@ def network_results(
     plan = plan._replace(folds=[measured_only(table, fold) for fold in plan.folds])
     for method in METHODS:
         fits = (delayed(_answers)(method, crops, table.labels, fold, seed) for fold in plan.folds)
-        answers = Parallel(return_as="generator", max_nbytes=None)(fits)
         doing = f"{method}, {'with' if flipped else 'without'} flips"
+        answers = tracked(results_of(fits), doing, len(plan.folds))
         probabilities = np.zeros((repeats, len(table), len(CLASSES)))
-        for fold, answer in zip(plan.folds, tracked(answers, doing, len(plan.folds)), strict=True):
+        for fold, answer in zip(plan.folds, answers, strict=True):
             probabilities[fold.repeat, fold.held_out] = answer
         yield Result(method, flipped, scored(plan.method, table, CLASSES, probabilities))
 

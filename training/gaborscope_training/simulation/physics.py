@@ -1,10 +1,11 @@
 """Pictures of released condensates. A state is slow to compute, so each gets several."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from numpy.random import Generator
 
 from gaborscope.arrays import Plane
@@ -14,6 +15,7 @@ from gaborscope_training.simulation.core_shots import CoreShot, plain_cloud, pla
 from gaborscope_training.simulation.released import Released, Truth, release, room_for
 from gaborscope_training.simulation.trap import Trap
 from gaborscope_training.simulation.variety import Example, released_cloud
+from gaborscope_training.workers import results_of
 
 STATES_A_TRAP, SHOTS_A_STATE = 4, 10
 SHOTS_A_TRAP = STATES_A_TRAP * SHOTS_A_STATE
@@ -68,14 +70,13 @@ def flat_shots(seed: Sequence[int]) -> list[CoreShot]:
 def photographs(
     count: int, seed: int, shots_of: ShotsOf = shots_of_any_trap
 ) -> Iterator[Photograph]:
-    """Simulate on all workers. Each call of `shots_of` has its own seed, so their number is moot.
+    """Simulate on the workers. Each trap has its own seed, so any number of them gives the same.
 
-    It gives SHOTS_A_TRAP shots, with those of one state in a row.
+    `shots_of` gives SHOTS_A_TRAP shots, with those of one state in a row.
     """
-    traps = range(-(-count // SHOTS_A_TRAP))
+    traps = range(math.ceil(count / SHOTS_A_TRAP))
     tasks = (delayed(_photographed)(shots_of, seed, trap) for trap in traps)
-    batches = Parallel(return_as="generator", batch_size=1)(tasks)
-    for trap, batch in enumerate(batches):
+    for trap, batch in enumerate(results_of(tasks)):
         yield from batch[: count - trap * SHOTS_A_TRAP]
 
 
