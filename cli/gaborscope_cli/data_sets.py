@@ -7,39 +7,37 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option, echo
 
-from gaborscope_cli.options import (
-    DATA_HELP,
-    RECIPE_HELP,
-    AsJson,
-    Data,
-    Folds,
-    Jobs,
-    Mirror,
-    Repeats,
-    Scheduler,
-    Seed,
-    model_for,
-)
+from gaborscope_cli.options import AsJson, Jobs, Seed, model_for
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
 
-_RECIPE_HELP = f"{RECIPE_HELP} By default that of the version in use, or solitons."
+_DATA_HELP = "An .npz, a folder of class folders, a CSV of files and labels, or NIST's data set."
+_RECIPE_HELP = "solitons, paper, gabor, physics, cores, bank (for any images), or a TOML file."
+_TRAINED_HELP = f"{_RECIPE_HELP} By default that of the version in use, or solitons."
 _BASE_HELP = "Take this model's recipe, detector and corrections. By default, NAME."
-
-PART_HELP = "Of data that come split: test (the default), val, or train to cross-validate in it."
-
-OUT_HELP = "A folder for the report and the CSV. By default, a new one in GABORSCOPE_HOME/groups."
-COUNT_HELP = "How many groups to make. By default the number is chosen from the images."
-
+_PART_HELP = "Of data that come split: test (the default), val, or train to cross-validate in it."
+_OUT_HELP = "A folder for the report and the CSV. By default, a new one in GABORSCOPE_HOME/groups."
+_COUNT_HELP = "How many groups to make. By default the number is chosen from the images."
 _NETWORKS_HELP = "Cross-validations of the networks; 0 skips them. 1 if torch is installed."
+
+_RECIPE = Option(metavar="R", help=_RECIPE_HELP)
+Data = Annotated[Path, Argument(metavar="DATA", help=_DATA_HELP)]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Send the work to the Dask cluster at this address.")
+]
+Folds = Annotated[int, Option(min=2, max=100, help="Folds of each cross-validation.")]
+Repeats = Annotated[int, Option(min=1, max=100, help="Cross-validations to average over.")]
+Mirror = Annotated[
+    str | None, Option(metavar="URL", help="Download NIST's two zips from this folder instead.")
+]
 
 
 def train(
     apparatus: "Apparatus",
     name: Annotated[str, Option(help="The model to add a version to.")],
-    data: Annotated[Path | None, Argument(metavar="[DATA]", help=DATA_HELP)] = None,
-    recipe: Annotated[str | None, Option(metavar="R", help=_RECIPE_HELP)] = None,
+    data: Annotated[Path | None, Argument(metavar="[DATA]", help=_DATA_HELP)] = None,
+    recipe: Annotated[str | None, Option(metavar="R", help=_TRAINED_HELP)] = None,
     corrections: Annotated[
         bool, Option("--corrections", help="Add the shot log's corrected shots.")
     ] = False,
@@ -75,7 +73,7 @@ def train(
 def nist(
     folder: Annotated[Path, Argument(help="Where NIST's two zips are, or are to be saved.")],
     name: Annotated[str, Option(help="The model to add a version to.")] = "nist",
-    recipe: Annotated[str | None, Option(metavar="R", help=RECIPE_HELP)] = None,
+    recipe: Annotated[str | None, _RECIPE] = None,
     mirror: Mirror = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -98,11 +96,11 @@ def nist(
 def evaluate(
     apparatus: "Apparatus",
     data: Data,
-    recipe: Annotated[str | None, Option(metavar="R", help=RECIPE_HELP)] = None,
+    recipe: Annotated[str | None, _RECIPE] = None,
     model: Annotated[str | None, Option(metavar="M", help="Score this model as it is.")] = None,
     folds: Folds = 6,
     repeats: Repeats = 5,
-    part: Annotated[str | None, Option(help=PART_HELP)] = None,
+    part: Annotated[str | None, Option(help=_PART_HELP)] = None,
     as_json: AsJson = False,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -142,7 +140,7 @@ def tabularize(
     apparatus: "Apparatus",
     data: Data,
     out: Annotated[Path, Option(metavar="TABLE.csv", dir_okay=False, help="The table to write.")],
-    recipe: Annotated[str, Option(metavar="R", help=RECIPE_HELP)] = "solitons",
+    recipe: Annotated[str, _RECIPE] = "solitons",
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -167,9 +165,9 @@ def tabularize(
 def cluster(
     apparatus: "Apparatus",
     data: Data,
-    recipe: Annotated[str, Option(metavar="R", help=RECIPE_HELP)] = "solitons",
-    out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help=OUT_HELP)] = None,
-    count: Annotated[int | None, Option(min=1, max=100, help=COUNT_HELP)] = None,
+    recipe: Annotated[str, _RECIPE] = "solitons",
+    out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help=_OUT_HELP)] = None,
+    count: Annotated[int | None, Option(min=1, max=100, help=_COUNT_HELP)] = None,
     as_json: AsJson = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

@@ -3,10 +3,9 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -17,20 +16,7 @@ _MODEL_HELP = "NAME or NAME:VERSION. By default the apparatus's, or solitons."
 ModelName = Annotated[str | None, Option("--model", metavar="M", help=_MODEL_HELP)]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
-
-DATA_HELP = "An .npz, a folder of class folders, a CSV of files and labels, or NIST's data set."
-RECIPE_HELP = "solitons, paper, gabor, physics, bank (for any images), or a TOML file."
-
-Data = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
 Jobs = Annotated[int | None, Option(min=1, help="Processes to use. By default, one a core.")]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Send the work to the Dask cluster at this address.")
-]
-Folds = Annotated[int, Option(min=2, max=100, help="Folds of each cross-validation.")]
-Repeats = Annotated[int, Option(min=1, max=100, help="Cross-validations to average over.")]
-Mirror = Annotated[
-    str | None, Option(metavar="URL", help="Download NIST's two zips from this folder instead.")
-]
 
 _PANEL = "The apparatus. An option overrides its file"
 

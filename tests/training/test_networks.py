@@ -28,11 +28,13 @@ def test_the_networks_are_scored_and_explained(save_npz, tmp_path):
     results = list(network_results(table, crops, True, folds=2, repeats=1, seed=0))
     assert [result.method for result in results] == ["DNN", "CNN", "CAE+NN"]
     assert results[1].evaluation.scores.auc > 0.6
-    contest = explanations.compare_explanations(table, crops, seed=0)
-    assert [*contest.trials] == ["Grad-CAM", "LIME", "SHAP", "EGF+EBM"]
-    assert all(trial.heat.shape == (132, 164) for each in contest.trials.values() for trial in each)
-    assert all(trial.share > 0.8 for trial in contest.trials["EGF+EBM"])
-    explanations.draw(contest, tmp_path / "maps.png")
+    explained = explanations.compare_explanations(table, crops, seed=0)
+    assert [*explained.trials] == ["Grad-CAM", "LIME", "SHAP", "EGF+EBM"]
+    assert all(
+        trial.heat.shape == (132, 164) for each in explained.trials.values() for trial in each
+    )
+    assert all(trial.share > 0.8 for trial in explained.trials["EGF+EBM"])
+    explanations.draw(explained, tmp_path / "maps.png")
     assert (tmp_path / "maps.png").read_bytes().startswith(b"\x89PNG")
 
 

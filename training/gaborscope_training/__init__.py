@@ -1,6 +1,5 @@
 """Data sets, the simulator, fitting, evaluation and reports."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from gaborscope import on_first_use

@@ -13,8 +13,10 @@ from gaborscope_training.datasets.samples import Labels, Mark
 
 NOTHING = Status.NO_EXCITATION.value
 
-# A candidate is an excitation if it lies within so many of its widths, and is no wider than this.
+# In an excitation's widths: how near its candidate must lie, and how wide that may be.
 _NEAR, _WIDEST = 1.3, 2.6
+# In pixels: what is added to each, for excitations that are hardly resolved.
+_NEAR_SLACK, _WIDEST_SLACK = 0.5, 1.0
 # Stands for an index where there is none.
 NONE = -1
 
@@ -97,7 +99,7 @@ def pair_up(reading: Reading, places: Floats, stripes: bool) -> list[int]:
     own = reading.candidates.places[:, 2] * reading.candidates.view.column_step
     widths = np.where(places[:, 2:] > 0, places[:, 2:], own)
     apart = distances(reading, places, stripes)
-    is_near = (apart < _NEAR * widths + 0.5) & (own < _WIDEST * widths + 1)
+    is_near = (apart < _NEAR * widths + _NEAR_SLACK) & (own < _WIDEST * widths + _WIDEST_SLACK)
     misses = np.where(is_near, apart / widths + np.abs(np.log(own / widths)), np.inf)
     paired = []
     for row in misses:

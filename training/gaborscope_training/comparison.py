@@ -14,6 +14,9 @@ from gaborscope_training.identity.seen import LoggedShots, seen_by
 from gaborscope_training.scoring import labels_given
 from gaborscope_training.table import FeatureTable
 
+# The level of McNemar's test.
+_SIGNIFICANCE = 0.05
+
 
 class Comparison(NamedTuple):
     """Whether each version was right about each of some `shots`, such as "corrected shots"."""
@@ -26,10 +29,10 @@ class Comparison(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        """Apply McNemar's exact test at 5% to the shots that only one version got right."""
+        """Apply McNemar's exact test to the shots that only one version got right."""
         gained = int((self.new_right & ~self.old_right).sum())
         lost = int((self.old_right & ~self.new_right).sum())
-        if gained == lost or binomtest(gained, gained + lost).pvalue > 0.05:
+        if gained == lost or binomtest(gained, gained + lost).pvalue > _SIGNIFICANCE:
             return "no clear difference"
         return "better" if gained > lost else "worse"
 
@@ -112,9 +115,7 @@ def _classified(right: Array, unanswered: int) -> str:
 
 
 def _labels_given_by(model: Model, table: FeatureTable, scored: tuple[str, ...]) -> Array:
-    table, classes = (
-        table.measured_by(model.recipe, model.detector),
-        sorted({*scored, *model.tables.names}),
-    )
+    table = table.measured_by(model.recipe, model.detector)
+    classes = sorted({*scored, *model.tables.names})
     probabilities, _ = answers(table, np.arange(len(table)), Fitted.of(model), classes)
     return labels_given(probabilities, classes)

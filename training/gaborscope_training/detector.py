@@ -38,7 +38,7 @@ BOOSTING: dict[str, Any] = {
     "max_delta_step": 2.0,
     "validation_size": 0.1,
 }
-# A lab has too few shots to hold any out, so the rounds are fixed. The ballast is the brake.
+# A lab has too few shots to hold any out, so the rounds are fixed. The ballast limits them.
 _TEACHING: dict[str, Any] = {
     "outer_bags": 1,
     "validation_size": 0,
@@ -50,12 +50,13 @@ _TEACHING: dict[str, Any] = {
     "learning_rate": 0.15,
     "max_delta_step": 2.0,
 }
-# Of a row of the ballast. Chosen on simulated shadows: more removes phantoms and real ones alike.
+# The weight of a lab's candidate, where one of the ballast has 1. It was chosen on simulated
+# shadows: a larger one removes real excitations along with the phantoms.
 _LAB_WEIGHT = 3.0
 # A detector is left alone while chance explains its mistakes at this level.
 _SIGNIFICANCE = 0.01
 
-# Real ones are the rarer, and the ones that teaching must not forget.
+# The ballast's size. It is mostly real candidates, since teaching must not forget those.
 REAL_ROWS, _SPURIOUS_ROWS = 3000, 1500
 
 
@@ -92,7 +93,7 @@ def needs_teaching(detector: Detector, labelled: Labelled) -> bool:
 
 
 def taught(detector: Detector, labelled: Labelled, ballast_name: str, seed: int) -> Detector:
-    """`ballast_name` is the recipe's `detector_from`."""
+    """Return the detector after teaching. `ballast_name` is the recipe's `detector_from`."""
     own = labelled.rows[:, : len(detector.features)]
     ballast = _ballast(ballast_name, tuple(feature.name for feature in detector.features))
     # Each row of the ballast comes as real and as spurious, weighted by its confidence.

@@ -101,12 +101,8 @@ class Evaluation:
 
     def without(self, unwanted: Array, reason: str, message: str) -> Self:
         """Leave out the rows of a mask."""
-        classes, truth, probabilities = (
-            self.classes,
-            self.predictions.truth,
-            self.predictions.probabilities,
-        )
-        predictions = Predictions(classes, truth[~unwanted], probabilities[:, ~unwanted])
+        truth, probabilities = self.predictions.truth, self.predictions.probabilities
+        predictions = Predictions(self.classes, truth[~unwanted], probabilities[:, ~unwanted])
         table = self.table.without(unwanted, reason, message)
         return replace(self, table=table, predictions=predictions)
 
@@ -144,10 +140,8 @@ def evaluate_recipe(
         table = table.only(lambda sample: sample.part == part) if part else table
         plan = cross_validation(table, folds, repeats, seed)
         plan = plan._replace(method=plan.method + (" of the train part" if part else ""))
-    subsets, start = (
-        [fold.fitted for fold in plan.folds],
-        Start(base_detector(table.recipe), lender),
-    )
+    subsets = [fold.fitted for fold in plan.folds]
+    start = Start(base_detector(table.recipe), lender)
     models = fit_models(table, subsets, [start] * len(subsets), seed)
     return replace(evaluation_of(table, plan, models), untrained=(*table.tiny_classes(),))
 
@@ -174,10 +168,8 @@ def evaluate_model(
             f"{reference} knows the classes {', '.join(model.tables.names)}, but the labels are "
             f"{counted(sizes)}. Use the same names."
         )
-    method, rows = (
-        f"{reference} on {f'the {part} part' if part else 'images new to it'}",
-        np.arange(len(table)),
-    )
+    method = f"{reference} on {f'the {part} part' if part else 'images new to it'}"
+    rows = np.arange(len(table))
     return evaluation_of(table, Plan(method, [Fold(rows[:0], rows)]), [Fitted.of(model)])
 
 

@@ -21,8 +21,6 @@ from gaborscope_training.folds import fit_each
 from gaborscope_training.scoring import aligned
 from gaborscope_training.table import SMALLEST_CLASS, FeatureTable, counted, why_left_out
 
-_UNFAMILIAR = "It is far from what the model was trained on."
-
 
 class Start(NamedTuple):
     """The detector that is taught, and the model whose classes are kept if none can be learned.
@@ -53,6 +51,9 @@ class NoClass(NamedTuple):
     status: Status
     message: str
     certainty: float = 0.0
+
+
+_UNFAMILIAR = NoClass(Status.UNFAMILIAR, "It is far from what the model was trained on.")
 
 
 def base_detector(recipe: Recipe, base: Model | None = None) -> Detector | None:
@@ -162,10 +163,7 @@ def _found(
             if isinstance(outcome := outcomes[table.numbers[row]], NoClass):
                 yield row, outcome
             else:
-                yield (
-                    row,
-                    features[outcome] if is_familiar else NoClass(Status.UNFAMILIAR, _UNFAMILIAR),
-                )
+                yield row, features[outcome] if is_familiar else _UNFAMILIAR
 
 
 def _detected(

@@ -47,7 +47,7 @@ class Measurement(NamedTuple):
 
 
 class _Task(NamedTuple):
-    """A shot or why there is none, and its view if it is a logged image."""
+    """A shot, or the reading that refuses it. Only a logged image has a `view`."""
 
     shot: Shot | Reading
     view: str

@@ -64,9 +64,8 @@ def train(
     check_name(name)
     if corrections and log is _NO_LOG:
         raise InvalidInputError("Only the command reads the log: gaborscope train --corrections.")
-    if not isinstance(data, str | PathLike) and (
-        data is not None or not (corrections or simulated)
-    ):
+    needs_none = data is None and (corrections or simulated)
+    if not (needs_none or isinstance(data, str | PathLike)):
         raise InvalidInputError(
             "`data` is the path of a data set. Save arrays first, as with "
             'np.savez("shots.npz", images=images, labels=labels).'
@@ -79,15 +78,15 @@ def train(
     chosen = chosen if recipe else next_recipe(old, *sources)
     if corrections:
         answered_by = old.name if old else name
-        sources.append(corrected_shots(answered_by, log.labelled(answered_by)))
+        sources.append(_corrected_shots(answered_by, log.labelled(answered_by)))
     with workers(jobs, scheduler):
         if simulated:
-            sources.append(simulated_shots(simulated, seed, old))
+            sources.append(_simulated_shots(simulated, seed, old))
         artifact, evaluation = training.train(
             DataSet.joined(sources), chosen, seed, base=old, logged=log.labelled
         )
         comparisons = compare(evaluation, old, log.labelled) if old else None
-    artifact = remembering_labels(artifact, old)
+    artifact = _remembering_labels(artifact, old)
     if old and data is None:
         artifact.card.apparatus = old.card.apparatus
     document = report.render_report(name, artifact, evaluation, evaluation.mistakes())
@@ -116,8 +115,8 @@ def _in_use(store: Store, name: str) -> Model | None:
 
 def _say_taught(new: Model, old: Model | None) -> None:
     if new.detector and (start := base_detector(new.recipe, old)):
-        is_same = training.are_equal(new.detector.tables, start.tables)
-        fate = "is unchanged: it did as well as it expects to" if is_same else "was taught"
+        is_taught = training.differ(new.detector, start)
+        fate = "was taught" if is_taught else "is unchanged: it did as well as it expects to"
         print(f"Trained on {new.card.trained_on}. The detector {fate}.\n")
 
 
@@ -150,14 +149,14 @@ def next_recipe(model: Model | None, data: DataSet | None = None) -> Recipe:
     return RECIPES["physics" if is_physics else "solitons"]
 
 
-def remembering_labels(artifact: Artifact, model: Model | None) -> Artifact:
+def _remembering_labels(artifact: Artifact, model: Model | None) -> Artifact:
     """Let the labels of the version before still be given, so that a class can come back."""
     known = {*artifact.card.labels, *(model.card.labels if model else ())}
     unlearned = sorted(known - artifact.card.classes.keys())
     return replace(artifact, card=artifact.card.model_copy(update={"unlearned": unlearned}))
 
 
-def corrected_shots(model_name: str, samples: Sequence[Sample]) -> DataSet:
+def _corrected_shots(model_name: str, samples: Sequence[Sample]) -> DataSet:
     if not samples:
         raise InvalidInputError(
             f"The shot log has no corrected shots of {model_name}. Correct some on the page, "
@@ -166,7 +165,7 @@ def corrected_shots(model_name: str, samples: Sequence[Sample]) -> DataSet:
     return DataSet(f"{len(samples):,} corrected shots", samples)
 
 
-def simulated_shots(count: int, seed: int, model: Model | None) -> DataSet:
+def _simulated_shots(count: int, seed: int, model: Model | None) -> DataSet:
     """Simulate the model's classes, or all four, in NIST's proportions, or else its physics."""
     if model and (CORE in model.tables.names or {*model.tables.names} >= _BY_PHASE):
         return _released_shots(count, seed, cores=CORE in model.tables.names)

@@ -23,7 +23,10 @@ from gaborscope_training.identity.matching import Identities
 from gaborscope_training.identity.views import view_of, with_kinds
 from gaborscope_training.measuring import Measurement, adapted, identities_of, measure
 
+# A class with fewer images than this is not learned.
 SMALLEST_CLASS = 5
+# A message lists no more classes or reasons than this.
+_MOST_COUNTED = 12
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?")
 
@@ -210,7 +213,7 @@ def why_left_out(table: FeatureTable) -> str:
 
 
 def counted(counts: dict[str, int]) -> str:
-    shown = [f"{count:,} {name}" for name, count in [*counts.items()][:12]]
+    shown = [f"{count:,} {name}" for name, count in [*counts.items()][:_MOST_COUNTED]]
     return ", ".join([*shown, *(["..."] if len(counts) > len(shown) else [])])
 
 

@@ -11,6 +11,7 @@ from gaborscope.errors import InvalidInputError
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.artifact import PERCENTILES, Artifact
 from gaborscope.model.card import ApparatusValues, Card
+from gaborscope.model.detector import Detector
 from gaborscope.model.model import Model
 from gaborscope.model.store import bundled_model
 from gaborscope.model.tables import Tables
@@ -32,22 +33,17 @@ from gaborscope_training.table import FeatureTable, labelled_table
 # Few, for speed. Each fold's model sees only two thirds of the images, so the card errs low.
 CARD_FOLDS = 3
 
+# The number of small trees that vote on each shot's label.
 _TREES = 60
 # Each tree sees so few other shots that the corrections win wherever they are common.
 _OTHERS_A_CLASS = 25
+# A shot is overruled only if the corrections cost its label this share of the votes.
 _TELLING_FALL = 0.3
 
 
 class Trained(NamedTuple):
     artifact: Artifact
     evaluation: Evaluation
-
-
-class _Legacy(NamedTuple):
-    """Whether the base hands down a detector or classes that it learned from a lab's shots."""
-
-    detector: bool
-    classes: bool
 
 
 def train(
@@ -74,8 +70,12 @@ def train_on(
     if lender := lender_for(table, base):
         table = table.keeping(lender.feature_names)
     start = Start(base_detector(table.recipe, base), lender)
-    legacy = _legacy(table.recipe, start, base)
-    forebear = base if any(legacy) else None
+    # What the base has learned from a lab's shots is handed down, and so is its memory of them.
+    has_taught_detector = differ(start.detector, base_detector(table.recipe))
+    lends_own_classes = (
+        bool(lender) and lender is base and differ(base, bundled_model(table.recipe.name))
+    )
+    forebear = base if has_taught_detector or lends_own_classes else None
     if forebear:
         seen = [one.samples for one in seen_by(forebear, table.data, table.identities, logged)]
         start = start._replace(known=np.flatnonzero(np.any(seen, axis=0)).tolist())
@@ -92,7 +92,7 @@ def train_on(
     models = fit_models(table, offered, starts, seed, fitted)
 
     evaluation = evaluation_of(table, plan, models[-len(plan.folds) :])
-    if forebear and (plan.part or legacy.classes):
+    if forebear and (plan.part or lends_own_classes):
         evaluation = _without_known(evaluation, start, forebear, every_label=bool(plan.part))
     message = "The corrections give shots like it another label."
     lost = table.named(np.setdiff1d(learnable[0], fitted[0]), "overruled", message)
@@ -103,18 +103,12 @@ def train_on(
     return Trained(artifact, evaluation)
 
 
-def _legacy(recipe: Recipe, start: Start, base: Model | None) -> _Legacy:
-    plain, bundled = base_detector(recipe), bundled_model(recipe.name) if start.lender else None
-    return _Legacy(
-        bool(start.detector and plain and not are_equal(start.detector.tables, plain.tables)),
-        bool(base and start.lender is base)
-        and not (base and bundled and are_equal(base.tables, bundled.tables)),
-    )
-
-
-def are_equal(tables: Tables, others: Tables) -> bool:
-    pairs = zip(tables.terms, others.terms, strict=False)
-    return all(np.array_equal(one.scores, other.scores) for one, other in pairs)
+def differ(one: Model | Detector | None, other: Model | Detector | None) -> bool:
+    """Tell whether their tables have other scores."""
+    if not (one and other):
+        return one is not other
+    pairs = zip(one.tables.terms, other.tables.terms, strict=False)
+    return not all(np.array_equal(own.scores, theirs.scores) for own, theirs in pairs)
 
 
 def _plan(table: FeatureTable, folds: int, seed: int, has_classes: bool) -> Plan:
@@ -131,7 +125,7 @@ def _plan(table: FeatureTable, folds: int, seed: int, has_classes: bool) -> Plan
 def _without_known(
     evaluation: Evaluation, start: Start, base: Model, every_label: bool
 ) -> Evaluation:
-    """Leave out the shots that what was handed down has learned. Classes knew only real ones."""
+    """Leave out the shots that `base` has learned. Its classes never saw those with nothing."""
     table, reference = evaluation.table, f"{base.name}:{base.version}"
     is_known: Array = np.isin(table.positions, start.known)
     is_known &= every_label | (table.labels != NOTHING)
@@ -151,7 +145,7 @@ def _artifact(
     evaluation: Evaluation,
     seed: int,
 ) -> Artifact:
-    """Return it without the memory of its shots."""
+    """Return the artifact, as yet without the signatures of its shots."""
     data, labels = table.data, {label for s in table.data.samples for label in s.labels.each}
     card = Card(
         trained_on=data.description,
@@ -190,7 +184,11 @@ def _narrowed(table: FeatureTable, tables: Tables) -> tuple[FeatureTable, Tables
 
 
 def overruled(table: FeatureTable, rows: Indices, seed: int) -> Indices:
-    """Return those of `rows` whose label loses its majority once the corrections have a vote."""
+    """Return those of `rows` whose label loses its majority once the corrections have a vote.
+
+    Where a lab draws the line between two classes elsewhere, thousands of other shots outvote its
+    corrections, and copies of those would only be memorised. So the contradicted shots give way.
+    """
     corrections, others = rows[table.corrected[rows]], rows[~table.corrected[rows]]
     if not len(corrections) or not len(others):
         return others[:0]

@@ -1,4 +1,4 @@
-"""Keeping one sample of each shot: one in training and one in a test would flatter the scores."""
+"""Keeping one sample of each shot. A copy in training and one in a test would flatter a score."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
@@ -38,9 +38,8 @@ def without_copies(
             # A correction that only repeats a file's label changes nothing.
             corrected = best.corrected or label != _label_of(best)
             own = samples[kept]
-            own = (
-                own if kept in carriers else replace(own, label=label, marks=(), is_complete=False)
-            )
+            if kept not in carriers:
+                own = replace(own, label=label, marks=(), is_complete=False)
             merged[kept] = replace(own, corrected=corrected, group=best.group, part=best.part)
             copies.remove(kept)
         message = f"It is a copy of {samples[kept].name}."

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from gaborscope.arrays import Array, Floats, Indices, Plane
 from gaborscope_training.folds import cross_validation, fit_each
 from gaborscope_training.reproduction.networks import Classifier, measured_only
-from gaborscope_training.reproduction.saliency import Explainer, ebm_map, network_explainers
+from gaborscope_training.reproduction.saliency import HeatMapOf, ebm_map, network_explainers
 from gaborscope_training.reproduction.table_one import CLASSES, markdown_table, with_features
 from gaborscope_training.table import FeatureTable
 from gaborscope_training.workers import tracked
@@ -22,7 +22,8 @@ IMAGES_A_CLASS = 10
 NOISE = 0.05
 # The dip and its shoulders end this many of the hat's widths from its centre.
 REACH = 3.0
-_BACKGROUND = 100
+# How many training crops SHAP measures against, and the folds of which one is held out.
+_BACKGROUND, _FOLDS = 100, 6
 
 
 class Case(NamedTuple):
@@ -34,13 +35,15 @@ class Case(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """One method's map of one case. `share` is the part of it that lies on the excitation."""
+
     heat: Floats
     seconds: float
     stability: float
     share: float
 
 
-class Contest(NamedTuple):
+class Explained(NamedTuple):
     """Each method's trial on each of the cases."""
 
     cases: list[Case]
@@ -48,9 +51,9 @@ class Contest(NamedTuple):
     simulated: bool
 
 
-def compare_explanations(table: FeatureTable, crops: Plane, seed: int) -> Contest:
+def compare_explanations(table: FeatureTable, crops: Plane, seed: int) -> Explained:
     """Fit both models on five sixths of the images, and explain the true class of some others."""
-    fitted, held_out, _ = measured_only(table, cross_validation(table, 6, 1, seed).folds[0])
+    fitted, held_out, _ = measured_only(table, cross_validation(table, _FOLDS, 1, seed).folds[0])
     names, truth = np.unique(table.labels[fitted], return_inverse=True)
     classifier = Classifier("CAE+NN", crops[fitted], truth, seed)
     gabor = with_features(table, "EGF")
@@ -63,10 +66,10 @@ def compare_explanations(table: FeatureTable, crops: Plane, seed: int) -> Contes
         noise = NOISE * random.standard_normal(case.crop.shape, np.float32) * (case.crop != 0)
         for name, explain in explainers.items():
             trials[name].append(_trial(explain, case, names.tolist().index(case.label), noise))
-    return Contest(cases, trials, table.data.simulated)
+    return Explained(cases, trials, table.data.simulated)
 
 
-def as_markdown(contest: Contest) -> str:
+def as_markdown(explained: Explained) -> str:
     rows = [
         [
             name,
@@ -74,11 +77,11 @@ def as_markdown(contest: Contest) -> str:
             _mean_and_spread([trial.stability for trial in trials]),
             _mean_and_spread([trial.share for trial in trials]),
         ]
-        for name, trials in contest.trials.items()
+        for name, trials in explained.trials.items()
     ]
     header = ["Explanation", "CPU time, ms", "Stability", "Share on the excitation"]
-    chance = np.mean([case.excitation.mean() for case in contest.cases])
-    images = f"{len(contest.cases)} held-out {'SIMULATED ' if contest.simulated else ''}images"
+    chance = np.mean([case.excitation.mean() for case in explained.cases])
+    images = f"{len(explained.cases)} held-out {'SIMULATED ' if explained.simulated else ''}images"
     notes = (
         f"- On {images}: the median time, and otherwise the mean ± the standard deviation.",
         f"- Stability is the correlation of a map with itself after noise of {NOISE} is added.",
@@ -89,24 +92,24 @@ def as_markdown(contest: Contest) -> str:
     return "\n".join([markdown_table(header, rows), "", *notes])
 
 
-def draw(contest: Contest, path: Path) -> None:
+def draw(explained: Explained, path: Path) -> None:
     """Show the first case of each class, with its maps beside it."""
-    labels = [case.label for case in contest.cases]
+    labels = [case.label for case in explained.cases]
     shown = [labels.index(name) for name in CLASSES if name in labels]
     figure = Figure((13, 2.2 * len(shown) + 0.7), layout="constrained")
-    grid = figure.subplots(len(shown), 1 + len(contest.trials), squeeze=False)
+    grid = figure.subplots(len(shown), 1 + len(explained.trials), squeeze=False)
     for panels, index in zip(grid, shown, strict=True):
-        case = contest.cases[index]
+        case = explained.cases[index]
         panels[0].imshow(case.crop, cmap="gray", origin="lower")
         panels[0].set_ylabel(case.label)
-        for panel, trials in zip(panels[1:], contest.trials.values(), strict=True):
+        for panel, trials in zip(panels[1:], explained.trials.values(), strict=True):
             panel.imshow(trials[index].heat, cmap="magma", origin="lower", vmin=0)
         for panel in panels:
             panel.contour(case.excitation, [0.5], colors="cyan", linewidths=0.6)
             panel.set(xticks=[], yticks=[])
-    for panel, title in zip(grid[0], ["Crop", *contest.trials], strict=True):
+    for panel, title in zip(grid[0], ["Crop", *explained.trials], strict=True):
         panel.set_title(title)
-    images = "SIMULATED images" if contest.simulated else "Images"
+    images = "SIMULATED images" if explained.simulated else "Images"
     figure.suptitle(
         f"{images} held out from training. Brighter pixels weigh more; the line marks the "
         "excitation. Row 0 is at the bottom."
@@ -123,7 +126,7 @@ def _cases(table: FeatureTable, rows: Indices, classes: Sequence[str]) -> Iterat
         yield Case(str(table.labels[row]), crop.pixels, (crop.inside > 0) & near)
 
 
-def _trial(explain: Explainer, case: Case, target: int, noise: Plane) -> Trial:
+def _trial(explain: HeatMapOf, case: Case, target: int, noise: Plane) -> Trial:
     start = time.process_time()
     heat = explain(case.crop, target)
     seconds = time.process_time() - start

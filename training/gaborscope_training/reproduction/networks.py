@@ -31,7 +31,8 @@ SHAPE = (ROWS // POOLING[0], COLUMNS // POOLING[1])
 LAST_CONVOLUTION = "encoder.5"
 _CODE = (16, 3, 21)
 
-_BATCH = 64
+# Untuned choices, as the paper gives none. One image in so many is watched for early stopping.
+_BATCH, _LEARNING_RATE, _WATCHED_ONE_IN = 64, 3e-3, 8
 _EPOCHS, _AUTOENCODER_EPOCHS, _PATIENCE = 30, 8, 5
 
 Network = Any
@@ -55,8 +56,8 @@ class Classifier:
         inputs, targets = self.inputs(images), torch.from_numpy(truth)
         sizes = torch.bincount(targets)
         self.network = _BUILDERS[method](len(sizes))
-        parts = StratifiedKFold(min(8, int(sizes.min())), shuffle=True, random_state=seed)
-        rows = next(parts.split(images, truth))
+        folds = min(_WATCHED_ONE_IN, int(sizes.min()))
+        rows = next(StratifiedKFold(folds, shuffle=True, random_state=seed).split(images, truth))
         if method == "CAE+NN":
             autoencoder = nn.Sequential(self.network.encoder, _decoder())
             _fit(autoencoder, nn.MSELoss(), inputs, inputs, rows, _AUTOENCODER_EPOCHS)
@@ -82,7 +83,7 @@ def _fit(
 ) -> None:
     """Run Adam on a schedule, and keep the epoch that did best on the second set of `rows`."""
     fitted, watched = map(torch.from_numpy, rows)
-    optimiser = torch.optim.Adam(network.parameters(), 3e-3, fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
     losses: list[float] = []
     for epoch in range(epochs):

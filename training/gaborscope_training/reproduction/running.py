@@ -84,8 +84,8 @@ def _run_networks(
         for flipped, table in tables.items()
         for result in network_results(table, crops[flipped], flipped, folds, repeats, seed)
     ]
-    contest = explanations.compare_explanations(tables[False], crops[False], seed)
-    explanations.draw(contest, folder / "explanations.png")
-    text = explanations.as_markdown(contest)
+    explained = explanations.compare_explanations(tables[False], crops[False], seed)
+    explanations.draw(explained, folder / "explanations.png")
+    text = explanations.as_markdown(explained)
     (folder / "explanations.md").write_text(text + "\n", "utf-8")
     return results, text

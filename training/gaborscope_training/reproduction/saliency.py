@@ -23,13 +23,13 @@ from gaborscope_training.reproduction.networks import (
 )
 
 # Takes an upright crop and the index of a class.
-Explainer = Callable[[Plane, int], Floats]
+HeatMapOf = Callable[[Plane, int], Floats]
 
 _LIME_PATCH = (6, 6)
 _LIME_SAMPLES, _SHAP_SAMPLES = 500, 100
 
 
-def network_explainers(classifier: Classifier, background: Plane) -> dict[str, Explainer]:
+def network_explainers(classifier: Classifier, background: Plane) -> dict[str, HeatMapOf]:
     """`background` holds pooled training crops, which SHAP measures against."""
     network = classifier.network
     rows, columns = np.indices(SHAPE)

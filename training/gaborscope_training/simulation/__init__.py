@@ -1,1 +1,1 @@
-"""Simulated shots of a condensate, labelled by NIST's rule."""
+"""Simulated shots of a condensate, labelled by NIST's rule or by their phase."""

@@ -13,19 +13,24 @@ from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.scene import Scene
 
 PAPER_SIZES = {"longitudinal": 2229, "partial": 796, "vortex": 66}
+# NIST's thresholds on the differences between the cloud's halves, as SolDet applies them: the ratio
+# of the amplitudes, the skew's bounds, the centre's bounds in pixels, and the skew that makes a
+# vortex of a dip whose centre is below or above those.
+_PARTIAL_RATIO = 1.57
+_SKEW_BOUNDS, _SHIFT_BOUNDS, _SHIFTED_SKEWS = (-0.53, 0.75), (-3.0, 1.14), (0.61, -0.41)
 
 
 def nist_class(hats: Hats) -> str:
     """Apply NIST's thresholds. They are not symmetric, so a mirrored shot can change class."""
     shift, twist = hats.centre_difference, hats.skew_difference
-    if abs(hats.amplitude_difference) > math.log(1.57):
+    if abs(hats.amplitude_difference) > math.log(_PARTIAL_RATIO):
         return "partial"
-    if twist < -0.53 or twist > 0.75:
+    if twist < _SKEW_BOUNDS[0] or twist > _SKEW_BOUNDS[1]:
         return "vortex"
-    if shift < -3:
-        return "vortex" if twist > 0.61 else "canted"
-    if shift > 1.14:
-        return "vortex" if twist < -0.41 else "canted"
+    if shift < _SHIFT_BOUNDS[0]:
+        return "vortex" if twist > _SHIFTED_SKEWS[0] else "canted"
+    if shift > _SHIFT_BOUNDS[1]:
+        return "vortex" if twist < _SHIFTED_SKEWS[1] else "canted"
     return "longitudinal"
 
 

@@ -13,9 +13,8 @@ from gaborscope.errors import InvalidInputError
 from gaborscope_training.simulation.condensate import Condensate
 from gaborscope_training.simulation.physics import SHOTS_A_STATE, STATES_A_TRAP, any_kinds
 from gaborscope_training.simulation.released import SIGMA, Released, release
-from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.simulation.trap import ANY_WIDTH, SIMPLE_SPECIES, Trap
-from gaborscope_training.simulation.variety import Example, any_angle, any_optics
+from gaborscope_training.simulation.variety import Example, any_angle, released_scene
 
 # A trap may hardly hold some states, and each try takes up to seconds.
 _TRIES = 4
@@ -36,8 +35,6 @@ _LEAST_ROOM = 4.0
 _SMALLEST_RADIUS, _NARROWEST_DIP, _LARGEST_RADIUS = 11.0, 0.7, 90.0
 # In pixels, where their size is not known: the cloud's mean radius, and a dip's least σ.
 _ANY_RADIUS, _ANY_DIP = (35.0, 70.0), 1.5
-# Poor optics and thermal atoms wash a dip out in two shots of five, as in the bundled models'.
-_CONTRAST = 0.55, 1.7
 
 
 @dataclass(frozen=True)
@@ -96,9 +93,7 @@ class OwnTrap:
         if self.pixel_um:
             true = trap.released_radii[0] * trap.unit_um / self.pixel_um
             radius_x = min(true, _LARGEST_RADIUS / math.sqrt(state.aspect))
-        sizes = radius_x, radius_x * state.aspect, SIGMA * radius_x * state.dip_width
-        scene = Scene.of(state, radius_x, any_optics(*sizes, random), random)
-        scene = replace(scene, contrast=min(random.uniform(*_CONTRAST), 1.0))
+        scene = released_scene(state, radius_x, random)
         angle = any_angle(random) if self.apparatus.angle is None else self.apparatus.angle
         return Example.of(scene, scene.framing(angle))
 

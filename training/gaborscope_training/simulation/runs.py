@@ -10,7 +10,7 @@ import numpy as np
 
 from gaborscope.arrays import Array
 from gaborscope_training.simulation.lab import NONE, Lab
-from gaborscope_training.simulation.scene import SPACING, Scene
+from gaborscope_training.simulation.scene import DIPS_APART, Scene
 
 # One apparatus keeps its cloud and its optics from shot to shot, but not its fringes.
 STEADY_LAB = Lab(
@@ -79,12 +79,10 @@ class HoldScan:
     ) -> Scene:
         scene = Scene.draw(["longitudinal"] * 2, seed, self.lab)
         swing = self.amplitude * math.cos(math.tau * self.frequency * time + phase)
-        own, stray = (
-            random.normal(swing, self.scatter),
-            random.uniform(-0.65, 0.65) * scene.radius_x,
-        )
+        own = random.normal(swing, self.scatter)
+        stray = random.uniform(-0.65, 0.65) * scene.radius_x
         places = [own] if random.random() < math.exp(-time / self.lifetime) else []
-        if random.random() < self.strays and all(abs(stray - x) > SPACING for x in places):
+        if random.random() < self.strays and all(abs(stray - x) > DIPS_APART for x in places):
             places.append(stray)
         dips = (replace(dip, position=x) for dip, x in zip(scene.dips, places, strict=False))
         return replace(scene, dips=tuple(dips))

@@ -16,7 +16,8 @@ from gaborscope_training.simulation.lab import NONE, Lab
 from gaborscope_training.simulation.outline import Outline
 from gaborscope_training.simulation.released import Released, Truth
 
-SPACING = 22.0
+# In pixels: the least distance between two of a formula's dips.
+DIPS_APART = 22.0
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,8 @@ class Scene:
 
 def _positions(count: int, radius: float, random: np.random.Generator) -> Floats:
     """NIST's excitations spread over a third of the radius, and seldom pass 0.72 of it."""
-    reach = max(0.72 * radius, (count - 1) * SPACING * 0.6)
+    reach = max(0.72 * radius, (count - 1) * DIPS_APART * 0.6)
     while True:
         positions = np.sort(random.normal(0, 0.4 * radius, count))
-        if np.all(np.abs(positions) < reach) and np.all(np.diff(positions) >= SPACING):
+        if np.all(np.abs(positions) < reach) and np.all(np.diff(positions) >= DIPS_APART):
             return positions

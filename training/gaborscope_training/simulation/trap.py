@@ -39,7 +39,6 @@ class Trap:
     @classmethod
     def draw(cls, random: np.random.Generator) -> Self:
         """Return any cigar-shaped trap, from one hardly expanded to one that has turned tall."""
-
         while True:
             across = between(50, 400, random)
             trap = cls(

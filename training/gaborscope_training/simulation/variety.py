@@ -14,7 +14,7 @@ from gaborscope_training.simulation.camera import Framing
 from gaborscope_training.simulation.dips import KINDS, Dip, draw_dip
 from gaborscope_training.simulation.lab import Lab
 from gaborscope_training.simulation.outline import Gap, Hole, Outline, any_sound
-from gaborscope_training.simulation.released import Released, Truth, spaced_positions
+from gaborscope_training.simulation.released import SIGMA, Released, Truth, spaced_positions
 from gaborscope_training.simulation.scene import Scene
 from gaborscope_training.simulation.trap import between
 
@@ -47,6 +47,8 @@ FAULTS = [
 _PHANTOM_SHARES = 0.22, 0.04, 0.06, 0.38, 0.16, 0.09, 0.03, 0.02
 # In pixels. Nothing narrower is resolved, and nothing smaller is measured.
 _NARROWEST_DIP, _SMALLEST_RADIUS = 1.1, 13.0
+# Drawn from this range and cut off at 1, so poor optics wash a dip out in two shots of five.
+_CONTRAST = 0.55, 1.7
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def formula_cloud(random: Generator) -> Example:
         [0, 1, 2, 3, int(random.integers(4, 13))], p=[0.35, 0.22, 0.12, 0.08, 0.23]
     )
     count = min(count, 1 + int(1.6 * reach / apart))
-    lab, depth = any_optics(radius_x, radius_y, width, random), between(0.6, 1.8, random)
+    lab, depth = _any_optics(radius_x, radius_y, width, random), between(0.6, 1.8, random)
     scene = _irregular(Scene(lab, radius_x, radius_y, 0, 0, (), random), barrier=True)
     # Stripes often come as a train in one part of the cloud.
     spread = min(reach, count * apart * between(0.55, 4, random))
@@ -161,7 +163,7 @@ def box_trap(random: Generator) -> Example:
     radius_y = between(20, 70, random)
     radius_x = radius_y * between(0.8, 2.5, random)
     outline = Outline(power=between(0.15, 1, random), squareness=between(2, 14, random))
-    lab = any_optics(radius_x, radius_y, 0.07 * radius_y, random)
+    lab = _any_optics(radius_x, radius_y, 0.07 * radius_y, random)
     scene = Scene(lab, radius_x, radius_y, 0, 0, (), random, outline)
     return Example.of(scene, scene.framing(any_angle(random), 1.7))
 
@@ -170,11 +172,16 @@ def released_cloud(released: Released, random: Generator) -> Example:
     """Photograph a released condensate at any size at which its dips are resolved."""
     least = max(_SMALLEST_RADIUS / released.aspect, 25, 2 * _NARROWEST_DIP / released.dip_width)
     radius_x = max(between(28, 72, random) / math.sqrt(released.aspect), least)
-    sizes = radius_x, radius_x * released.aspect, 0.7 * radius_x * released.dip_width
-    scene = Scene.of(released, radius_x, any_optics(*sizes, random), random)
-    scene = replace(scene, contrast=min(random.uniform(0.55, 1.7), 1.0))
+    scene = released_scene(released, radius_x, random)
     scene = _irregular(scene, barrier=False) if random.random() < 0.3 else scene
     return Example.of(scene, scene.framing(any_angle(random), random.uniform(1.15, 1.6)))
+
+
+def released_scene(released: Released, radius_x: float, random: Generator) -> Scene:
+    """Put a released condensate of this radius in pixels behind any optics."""
+    sizes = radius_x, radius_x * released.aspect, SIGMA * radius_x * released.dip_width
+    scene = Scene.of(released, radius_x, _any_optics(*sizes, random), random)
+    return replace(scene, contrast=min(random.uniform(*_CONTRAST), 1.0))
 
 
 def _cropped_or_turned(scene: Scene) -> Example:
@@ -183,7 +190,7 @@ def _cropped_or_turned(scene: Scene) -> Example:
     return Example.of(scene, scene.framing(any_angle(scene.random), 1.3))
 
 
-def any_optics(radius_x: float, radius_y: float, width: float, random: Generator) -> Lab:
+def _any_optics(radius_x: float, radius_y: float, width: float, random: Generator) -> Lab:
     """`width` is that of the dips, which the optics must resolve and lumps do not imitate."""
     peak, size = random.uniform(0.8, 2.4), math.sqrt(radius_x * radius_y)
     noise = peak * between(0.004, 0.14, random)
@@ -200,9 +207,8 @@ def any_optics(radius_x: float, radius_y: float, width: float, random: Generator
         bend=(-0.5 * width, 0.5 * width),
         sech_share=0.6,
     )
-    return (
-        with_faults(lab.focused(random), random) if random.random() < 0.6 else lab.focused(random)
-    )
+    has_faults = random.random() < 0.6
+    return with_faults(lab.focused(random), random) if has_faults else lab.focused(random)
 
 
 def _irregular(scene: Scene, barrier: bool) -> Scene:
