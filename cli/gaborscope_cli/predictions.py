@@ -78,9 +78,7 @@ def predictions_of(
 def _answering(
     model: Model, sources: list[Source], jobs: int
 ) -> Iterator[Iterator[list[Prediction]]]:
-    # The entries of an .npz share one open file, which cannot be handed to another process.
-    shares_a_file = any(source.name.endswith("]") for source in sources)
-    if jobs == 1 or len(sources) < _FEWEST_SHARED or shares_a_file:
+    if jobs == 1 or len(sources) < _FEWEST_SHARED:
         yield map(partial(_answers, model), sources)
         return
     jobs = min(jobs, len(sources) // _SOURCES_A_TASK)

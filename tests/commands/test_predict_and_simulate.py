@@ -3,6 +3,8 @@ import io
 import json
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from typer.testing import CliRunner
 from gaborscope import load_model
 from gaborscope.errors import InvalidInputError
 from gaborscope.samples import SAMPLES
+from gaborscope_cli import predictions
 from gaborscope_cli.main import app
 from gaborscope_training import workers
 from gaborscope_training.datasets.opening import open_data
@@ -50,6 +53,15 @@ def test_predict_takes_a_folder_of_frames_stacks_and_broken_files(tmp_path, monk
         ("'=run/4.npy", "several"),
     ]
     assert (result.exit_code, len(result.stdout.splitlines())) == (1, 5)
+
+
+def test_the_entries_of_an_npz_are_shared_out_among_processes(tmp_path, monkeypatch):
+    images = [np.load(SAMPLES / f"{kind}.npy") for kind in ("partial", "vortex")] * 20
+    np.savez(tmp_path / "a.npz", **{f"images/{n}": image for n, image in enumerate(images)})
+    monkeypatch.setattr(predictions, "ProcessPoolExecutor", pool := Mock(wraps=ProcessPoolExecutor))
+    lines = run("predict", tmp_path / "a.npz", "--json", "--jobs", 2).stdout.splitlines()
+    assert [json.loads(line)["label"] for line in lines] == ["partial", "vortex"] * 20
+    assert pool.called
 
 
 def test_results_stay_on_standard_output_while_a_terminal_shows_progress(monkeypatch):

@@ -9,7 +9,7 @@ import zlib
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -34,7 +34,7 @@ _FIRST = "images/0.npy"
 def read_npz(path: Path) -> DataSet:
     try:
         archive = ZipFile(path)
-        stack = _Series(archive) if _FIRST in archive.namelist() else _Stack(archive, path.name)
+        stack = _images_in(archive, path)
         labels, groups, parts = (
             _column(archive, key, len(stack), path.name) for key in ("labels", "group", "split")
         )
@@ -98,11 +98,21 @@ def _marks(archive: ZipFile, count: int, file_name: str) -> dict[int, list[Mark]
     return marks
 
 
-class _Series:
+class _Images:
+    """An open file cannot be sent to another process, so that process opens it again, once."""
+
+    def __init__(self, archive: ZipFile, path: Path) -> None:
+        self._archive, self._path = archive, path
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _reopened, (self._path,)
+
+
+class _Series(_Images):
     """Images that are each an array of their own."""
 
-    def __init__(self, archive: ZipFile) -> None:
-        self._archive = archive
+    def __init__(self, archive: ZipFile, path: Path) -> None:
+        super().__init__(archive, path)
         self._count = sum(name.startswith("images/") for name in archive.namelist())
 
     def __len__(self) -> int:
@@ -115,17 +125,19 @@ class _Series:
             raise UnreadableImageError(f"The .npz file is damaged here ({error}).") from error
 
 
-class _Stack:
+class _Stack(_Images):
     """Reads one image at a time. Going forwards is quick; going back starts from the first."""
 
-    def __init__(self, archive: ZipFile, file_name: str) -> None:
+    def __init__(self, archive: ZipFile, path: Path) -> None:
+        super().__init__(archive, path)
+        file_name = path.name
         if "images.npy" not in archive.namelist():
             held = ", ".join(name.removesuffix(".npy") for name in archive.namelist()[:8])
             raise InvalidInputError(
                 f"{file_name} has no array named `images`; it holds {held or 'nothing'}. "
                 "Save it with numpy.savez(file, images=..., labels=...)."
             )
-        self._archive, self._header = archive, _header(archive, "images")
+        self._header = _header(archive, "images")
         shape = self._header.shape
         if not self._header.holds_numbers or len(shape) not in (3, 4) or not all(shape):
             raise InvalidInputError(
@@ -157,6 +169,15 @@ class _Stack:
     def _whole(self) -> Array:
         """In Fortran's order each image is spread over the whole file."""
         return _array(self._archive, "images")
+
+
+def _images_in(archive: ZipFile, path: Path) -> _Series | _Stack:
+    return (_Series if _FIRST in archive.namelist() else _Stack)(archive, path)
+
+
+@cache
+def _reopened(path: Path) -> _Images:
+    return _images_in(ZipFile(path), path)
 
 
 def _header(archive: ZipFile, key: str) -> Header:
