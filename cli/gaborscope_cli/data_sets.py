@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option, echo
 
-from gaborscope_cli.options import AsJson, Jobs, Seed, model_for
+from gaborscope_cli.options import AsJson, Jobs, Seed, check_output, model_for
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -156,6 +156,7 @@ def tabularize(
     chosen = load_recipe(recipe)
     images = open_for(chosen, data, apparatus)
     out.parent.mkdir(parents=True, exist_ok=True)
+    check_output(out, "--out")
     with workers(jobs, scheduler):
         statuses = export_features(images, chosen, out)
     kind = "simulated images" if images.simulated else "images"

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gaborscope.errors import InvalidInputError
-from gaborscope_cli.options import AsJson, ModelName, model_for
+from gaborscope_cli.options import AsJson, ModelName, check_output, model_for
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -36,8 +35,8 @@ def explain(
     from gaborscope.plots.documents import explanation_document
     from gaborscope.plots.picture import ExplainedShot, provenance
 
-    if html and html.resolve() == file.resolve():
-        raise InvalidInputError(f"--html would write over the shot {file}. Give it another name.")
+    if html:
+        check_output(html, "--html")
     chosen, apparatus = model_for(model, apparatus)
     shot = only_shot(stored_values(file, apparatus.select), apparatus)
     explained = ExplainedShot.of(chosen, shot, printable(str(file)), excitation)

@@ -3,9 +3,12 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
+
+from gaborscope.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -81,3 +84,13 @@ def model_for(reference: str | None, apparatus: "Apparatus") -> tuple["Model", "
 
     model = load_model(reference or apparatus.model or DEFAULT_MODEL)
     return model, model.applied(apparatus)
+
+
+def check_output(path: Path, option: str) -> None:
+    """Refuse before the work is done, and write over no file but an earlier output."""
+    from gaborscope.model.batches import is_our_output
+
+    if path.is_dir() or not path.parent.is_dir() or (path.is_file() and not is_our_output(path)):
+        raise InvalidInputError(
+            f"Cannot write {path}. Give {option} a new name in an existing folder."
+        )

@@ -15,14 +15,14 @@ from pathlib import Path
 from joblib import cpu_count
 
 from gaborscope.apparatus import Apparatus
-from gaborscope.errors import InvalidInputError
 from gaborscope.model.answers import Prediction
-from gaborscope.model.batches import Source, is_our_output, readings_of, sources_in
+from gaborscope.model.batches import Source, readings_of, sources_in
 from gaborscope.model.model import Model
 from gaborscope.model.rows import cells_in, columns_of, rows_of, variable_cells
 from gaborscope.model.store import load_model
 from gaborscope.processes import exit_after
 from gaborscope.spreadsheet import write_csv
+from gaborscope_cli.options import check_output
 from gaborscope_training.datasets.folders import is_marked_simulated
 from gaborscope_training.datasets.npz import has_separate_images, is_simulated_npz, read_npz
 from gaborscope_training.datasets.opening import open_data
@@ -109,14 +109,6 @@ def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if parent := multiprocessing.parent_process():
         exit_after(parent.join)
-
-
-def check_output(path: Path, option: str) -> None:
-    """Refuse before the work is done, and write over nothing but an earlier output."""
-    if not path.parent.is_dir() or (path.exists() and not is_our_output(path)):
-        raise InvalidInputError(
-            f"Cannot write {path}. Give {option} a new name in an existing folder."
-        )
 
 
 @contextmanager

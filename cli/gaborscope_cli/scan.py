@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gaborscope.errors import InvalidInputError
-from gaborscope_cli.options import AsJson, Jobs, ModelName, model_for
+from gaborscope_cli.options import AsJson, Jobs, ModelName, check_output, model_for
 
 if TYPE_CHECKING:
     from gaborscope.apparatus import Apparatus
@@ -40,7 +40,6 @@ def scan(
     from gaborscope.runs.report import scan_document
     from gaborscope.runs.wording import table_of
     from gaborscope.spreadsheet import write_csv
-    from gaborscope_cli.predictions import check_output
 
     chosen, apparatus = model_for(model, apparatus)
     wanted = _wanted(run, where or [])

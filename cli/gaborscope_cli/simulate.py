@@ -92,7 +92,9 @@ def _write_physics(
 def _write_scan(out: Path, count: int | None, seed: int) -> int:
     """Every hold time gets as many shots as the others."""
     from gaborscope_training.simulation.runs import HoldScan
+    from gaborscope_training.simulation.saving import check_empty
 
+    check_empty(out)
     repeats = max(round(count / HoldScan.values), 1) if count else HoldScan.repeats
     return len(HoldScan(repeats=repeats).save(out, seed))
 

@@ -89,6 +89,33 @@ def test_simulate_writes_a_data_set_that_says_it_is_simulated(tmp_path, name):
     assert sorted(sample.label for sample in data.samples) == ["partial"] * 3 + ["vortex"] * 2
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "simulate shots/real.npz --count 1",
+        "simulate shots --scan --count 1",
+        "tabularize shots --jobs 1 --out shots/real.npz",
+        "explain shots/one.npy --html shots/real.npz",
+    ],
+)
+def test_no_command_writes_over_or_among_a_labs_shots(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "shots").mkdir()
+    np.save(folder / "one.npy", image := np.load(SAMPLES / "vortex.npy"))
+    np.savez(folder / "real.npz", images=[image])
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    with pytest.raises(InvalidInputError, match="new"):
+        run(*command.split())
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_a_command_writes_over_its_own_output(tmp_path):
+    for count in 1, 2:
+        run("simulate", tmp_path / "a.npz", "--count", count)
+        run("tabularize", tmp_path / "a.npz", "--jobs", 1, "--out", tmp_path / "a.csv")
+    assert "a.npz[1]" in (tmp_path / "a.csv").read_text()
+
+
 def test_the_seed_decides_what_is_simulated(tmp_path):
     for name, seed in ("a", 1), ("b", 1), ("c", 2):
         run("simulate", tmp_path / f"{name}.npz", "--count", 4, "--seed", seed)

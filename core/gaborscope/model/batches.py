@@ -23,9 +23,10 @@ from gaborscope.settings import Settings
 if TYPE_CHECKING:
     from gaborscope.model.model import Model
 
-# The headers of `predict` and of `scan`, and the title of any report.
+# The headers of `predict`, `tabularize` and `scan`, and the title of any report.
 _OUR_OUTPUT = re.compile(
-    rb"shot,model,version,status,count|[^\n]*,shots,failed,followed,|(?s:.*) gaborscope</title>"
+    rb"shot,model,version,status,count|file,label,status,|"
+    rb"[^\n]*,shots,failed,followed,|(?s:.*) gaborscope</title>"
 )
 _START_BYTES = 2000
 

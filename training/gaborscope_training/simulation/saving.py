@@ -15,6 +15,7 @@ from gaborscope.features.geometry import COLUMNS, ROWS
 from gaborscope.features.status import Status, status_of_count
 from gaborscope.images.files import SIMULATED_MARKER
 from gaborscope.spreadsheet import csv_lines
+from gaborscope_training.datasets.npz import is_simulated_npz
 from gaborscope_training.datasets.samples import MADE_FOR
 from gaborscope_training.simulation.physics import Photograph
 from gaborscope_training.simulation.released import Truth
@@ -80,6 +81,8 @@ def _label_of(shot: Photograph) -> str:
 @contextmanager
 def _new_npz(path: Path) -> Iterator[ZipFile]:
     """The file appears only once it is whole."""
+    if path.exists() and not is_simulated_npz(path):
+        raise InvalidInputError(f"{path} exists, and is not simulated. Name a new file.")
     with draft_folder(path.parent) as folder:
         with ZipFile(folder / path.name, "w") as archive:
             yield archive
@@ -92,11 +95,15 @@ def _add(archive: ZipFile, name: str, values: object) -> None:
         np.save(member, np.array(values))
 
 
-def _start_folder(folder: Path, sentence: str) -> None:
+def check_empty(folder: Path) -> None:
     if folder.is_dir() and any(folder.iterdir()):
         raise InvalidInputError(
             f"{folder} is not empty. Name a new folder, so that simulated shots mix with nothing."
         )
+
+
+def _start_folder(folder: Path, sentence: str) -> None:
+    check_empty(folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / SIMULATED_MARKER).write_text(f"{sentence}\n")
 
