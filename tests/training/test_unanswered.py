@@ -29,7 +29,10 @@ def test_a_stored_model_is_wrong_about_the_shots_that_it_misses(gaborscope, save
     assert (scores["count"], scores["classified_accuracy"], scores["left_out"]) == (17, 1, [])
     assert [image["reason"] for image in scores["unanswered"]] == ["no_excitation"] * 10
     path = save_npz(images=images[7:], labels=["longitudinal"] * 10)
-    assert "Accuracy           0.0%" in gaborscope("evaluate", path, "--model", "solitons").stdout
+    ran = gaborscope("evaluate", path, "--model", "solitons")
+    assert "Accuracy           0.0%" in ran.stdout
+    assert "Counted as wrong 10 " in ran.stderr
+    assert ran.stderr.count("shots.npz[") == 5
 
 
 @pytest.mark.parametrize(("split", "count"), [([""] * 76, 76), (["train", "test"] * 38, 38)])

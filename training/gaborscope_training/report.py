@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # Below this, one image more or less moves a class's recall by over five points.
 FEW_IMAGES = 20
+# How many images a reason names in a terminal. The report and the JSON name them all.
+_EXAMPLES = 5
 
 _TITLES = {
     "accuracy": "Accuracy",
@@ -55,21 +57,25 @@ def as_text(evaluation: Evaluation) -> str:
 
 
 def named_images(evaluation: Evaluation) -> Iterator[str]:
+    """Name all that no score covers. The rest are ordinary mistakes, so a few will do."""
     yield from left_out_lines(evaluation.left_out)
-    yield from left_out_lines(evaluation.unanswered, "Counted as wrong")
-    yield from left_out_lines(evaluation.untrained, "Scored, but no class learned from")
+    yield from left_out_lines(evaluation.unanswered, "Counted as wrong", _EXAMPLES)
+    yield from left_out_lines(evaluation.untrained, "Scored, but no class learned from", _EXAMPLES)
 
 
-def left_out_lines(left_out: Sequence[LeftOut], fate: str = "Left out") -> Iterator[str]:
-    """Name every image under its reason."""
+def left_out_lines(
+    left_out: Sequence[LeftOut], fate: str = "Left out", most: int | None = None
+) -> Iterator[str]:
+    """Name the images under their reasons, or only the first `most` of each."""
     names = defaultdict(list)
     for image in left_out:
         names[image.reason, image.message].append(image.name)
     for (reason, message), same in names.items():
-        yield f"{fate} {len(same):,} ({reason}): {message}\n  {', '.join(same)}"
+        named = ", ".join(same[:most]) + (", ..." if most and len(same) > most else "")
+        yield f"{fate} {len(same):,} ({reason}): {message}\n  {named}"
 
 
-def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def _columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """Align the first column to the left and the others to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for title, *cells in rows:
@@ -110,7 +116,7 @@ def _by_class(evaluation: Evaluation) -> Iterator[str]:
         recall = _percent(scores.recall, spread.recall) if scores.count else "-"
         counts = (f"{count:,.1f}".removesuffix(".0") for count in confusion)
         rows.append([name, f"{scores.count:,}", precision, recall, *counts])
-    return columns(rows)
+    return _columns(rows)
 
 
 def _cautions(evaluation: Evaluation) -> Iterator[str]:
