@@ -16,8 +16,14 @@ from gaborscope.arrays import Array
 from gaborscope.conditions import LONGEST_TEXT, Conditions
 from gaborscope.errors import GaborscopeError, TooLargeError, UnreadableImageError
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import NamedFrames, is_one_picture, paired_frames, role_of
-from gaborscope.images.reading import decode, read_image, stack_frames
+from gaborscope.images.frames import (
+    NamedFrames,
+    is_one_picture,
+    paired_frames,
+    role_of,
+    stack_frames,
+)
+from gaborscope.images.reading import decode, read_image
 from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES, Shot, only_shot, shots_in
 from gaborscope_service.multipart import Part, parse_parts
 from gaborscope_service.settings import ServiceSettings

@@ -13,7 +13,8 @@ from PIL import Image
 
 from gaborscope.arrays import ColourImage
 from gaborscope.errors import AmbiguousImageError, UnreadableImageError
-from gaborscope.images.reading import read_image, stack_frames
+from gaborscope.images.frames import stack_frames
+from gaborscope.images.reading import read_image
 
 
 def with_chunk(png, kind, body):

@@ -5,7 +5,8 @@ from numpy.testing import assert_array_equal
 
 from gaborscope.arrays import ColourImage
 from gaborscope.errors import AmbiguousImageError, UnreadableImageError
-from gaborscope.images.reading import read_image, stack_frames
+from gaborscope.images.frames import stack_frames
+from gaborscope.images.reading import read_image
 
 
 @pytest.fixture

@@ -42,6 +42,7 @@ SAME_IMAGE = {
     "quoted": table(spell='"{}"'.format),
     "quoted decimal commas": table(spell=lambda value: f'"{with_comma(value)}"'),
     "typeset minus": table().replace("-", "−"),
+    "wide digits": table().replace("1", "１"),
     "byte order mark": "\ufeff" + table(),
     "windows, trailing commas": table().replace("\n", ",\r\n"),
     "old mac": table().replace("\n", "\r"),

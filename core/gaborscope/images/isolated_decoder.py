@@ -17,9 +17,9 @@ from gaborscope.images.budget import PixelBudget
 from gaborscope.images.frames import NamedFrames
 from gaborscope.images.isolation import Job, receive, send
 
-SPARE_BYTES = 256 << 20
+SPARE_BYTES = 256 << 20  # for a library's own needs
 BYTES_PER_PIXEL = 32  # eight-byte values, in the few copies that decoding and stacking make
-FIRST_GRANT_PIXELS = 2_000_000
+FIRST_GRANT_PIXELS = 2_000_000  # enough for most cameras' frames, so that the limits are set once
 PIXELS_PER_PATIENCE = 10_000_000
 
 

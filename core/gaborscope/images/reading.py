@@ -13,11 +13,9 @@ import numpy as np
 from gaborscope.arrays import Array, ColourImage, ProcessedImage, pixel_aspect, with_pixel_aspect
 from gaborscope.errors import GaborscopeError, UnreadableImageError, explained, unknown_format
 from gaborscope.images.budget import PixelBudget
-from gaborscope.images.frames import stack_frames
 from gaborscope.images.isolation import read_isolated
+from gaborscope.images.shot import real_numbers
 from gaborscope.settings import Settings
-
-__all__ = ["decode", "import_readers", "read_image", "stack_frames", "stored_values"]
 
 Reader = Callable[[bytes, str | None, PixelBudget], Array]
 
@@ -62,7 +60,7 @@ FORMATS = (
     Format("text", "text:read", rb"[^\0]{1,512}+(?!\0)", is_text=True),
 )
 _SIGNATURES = re.compile(b"|".join(b"(%b)" % known.signature for known in FORMATS), re.DOTALL)
-_LONGEST_SIGNATURE = 1 << 16
+_LONGEST_SIGNATURE = 1 << 16  # in bytes. Only white space makes one long.
 # Parsing text holds the GIL, for some milliseconds at this length. More goes to a child process.
 _MOST_TEXT_BYTES_HERE = 1 << 19
 
@@ -99,7 +97,8 @@ def decode(data: bytes, select: str | None, budget: PixelBudget) -> Array:
         values = read_isolated(found.name, found.reader, data, select, budget, found.is_text)
     else:
         values = _read_here(found, data, select, budget)
-    return _frames_first(_native_numbers(values, budget))
+    real_numbers(values)  # only to check them: its result would lose their marks
+    return _frames_first(_in_native_order(values, budget))
 
 
 def _file_bytes(path: Path) -> bytes:
@@ -141,15 +140,7 @@ def _imported(reader: str) -> Reader:
     return cast(Reader, pkgutil.resolve_name(f"gaborscope.images.formats.{reader}"))
 
 
-def _native_numbers(values: Array, budget: PixelBudget) -> Array:
-    if values.dtype.kind not in "buif":
-        raise UnreadableImageError("The array does not hold real numbers. Save it as such.")
-    if values.size == 0:
-        raise UnreadableImageError("The image is empty. Check that the camera delivered it.")
-    if values.ndim < 2:
-        raise UnreadableImageError(
-            f"An image needs rows and columns, but this array has the shape {values.shape}."
-        )
+def _in_native_order(values: Array, budget: PixelBudget) -> Array:
     if values.dtype.isnative and values.flags.aligned:
         return values
     budget.reserve(values.nbytes)

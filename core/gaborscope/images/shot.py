@@ -14,7 +14,7 @@ from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import AmbiguousImageError, InvalidInputError, UnreadableImageError
 from gaborscope.images.frames import FRAME_NAMES, NamedFrames
 
-SMALLEST_SIDE = 16
+SMALLEST_SIDE = 16  # in pixels
 HOW_TO_DESCRIBE_FRAMES = (
     "For camera frames in a list or a series of files, set `frames` to their order, such as "
     "atoms,light,dark. For frames joined in one picture, also set `stacked` to rows or columns."
@@ -103,7 +103,7 @@ class Shot:
     ) -> Self:
         apparatus = Apparatus.of(angle=angle, saturation_counts=saturation_counts)
         colour = isinstance(image, ColourImage)
-        return cls.of_array(_real_numbers(image), colour, apparatus, pixel_aspect(image))
+        return cls.of_array(real_numbers(image), colour, apparatus, pixel_aspect(image))
 
     @classmethod
     def of_array(cls, values: Array, colour: bool, apparatus: Apparatus, aspect: float) -> Self:
@@ -114,7 +114,7 @@ class Shot:
                 f"{HOW_TO_DESCRIBE_FRAMES}"
             )
         if values.ndim > 2:
-            values = _real_numbers(values.squeeze())
+            values = real_numbers(values.squeeze())
         if values.ndim == 2:
             values = values[np.newaxis]
         elif values.shape[-1] <= len(FRAME_NAMES):
@@ -156,7 +156,7 @@ def named(frames: Sequence[Array]) -> dict[str, Array]:
 def _arranged(image: ArrayLike, apparatus: Apparatus, batch: bool) -> Iterator[Shot]:
     if isinstance(image, ProcessedImage):
         apparatus = apparatus.without_file()
-    values, aspect = _real_numbers(image), pixel_aspect(image)
+    values, aspect = real_numbers(image), pixel_aspect(image)
     is_marked = isinstance(image, ColourImage | NamedFrames)
     order = apparatus.frames or FRAME_NAMES
     if apparatus.stacked and not isinstance(image, NamedFrames):
@@ -179,7 +179,8 @@ def _is_stack(values: Array) -> bool:
     return len(shape) > 3 or (len(shape) == 3 and min(shape[0], shape[-1]) > len(FRAME_NAMES))
 
 
-def _real_numbers(image: ArrayLike) -> Array:
+def real_numbers(image: ArrayLike) -> Array:
+    """Return a plain array, or refuse what can be no image."""
     try:
         values = np.asarray(image)
     except ValueError as error:
@@ -187,7 +188,7 @@ def _real_numbers(image: ArrayLike) -> Array:
     if values.dtype.kind not in "buif":
         raise UnreadableImageError(f"An image holds real numbers, not {values.dtype} values.")
     if values.size == 0:
-        raise UnreadableImageError("The image is empty.")
+        raise UnreadableImageError("The image is empty. Check that the camera delivered it.")
     if values.ndim < 2:
         raise UnreadableImageError(
             f"An image needs rows and columns, but this array has the shape {values.shape}."

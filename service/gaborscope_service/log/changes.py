@@ -8,11 +8,13 @@ from gaborscope.arrays import Floats
 
 RECENT_SHOTS = 200
 FEWEST_SHOTS = 30
-# So small because a dozen quantities are tested at every split, and again after every shot.
+# A p-value. It is so small because a dozen quantities are tested at every split, and again
+# after every shot.
 _SIGNIFICANCE = 1e-6
 # A few wild values must not decide where a series is split.
 _KEPT_PERCENTILES = 2, 98
-# In shots: the lifetimes of the decays that compete with a step, and how much earlier they start.
+# A step is compared with decays. These are their lifetimes, and how long before the step they
+# start, both in shots.
 _LIFETIMES, _HEAD_STARTS = np.array([60, 120, 240, 480]), np.arange(0, 200, 8)
 # In chi-square. On simulated counts, one decaying scan in a hundred gives a step this lead.
 _CLEAR_LEAD = 20

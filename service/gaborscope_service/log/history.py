@@ -21,7 +21,8 @@ _MEDIAN_SIZE = 0.6745
 
 NOISE, FAILED = "cloud_noise", "failed_shots"
 
-# Fractions. Halving the atoms over a scan moves its halves apart by 26%, 7% and 20%.
+# Fractions. They lie above what a scan does that loses half its atoms: between its first half and
+# its second, these three differ by 26%, 7% and 20%.
 _NOISE_TOLERANCE, _RADIUS_TOLERANCE, _PEAK_TOLERANCE = 0.4, 0.1, 0.25
 # A fraction. A blur of 3 px takes more than this from the depth of NIST's solitons.
 _SHAPE_TOLERANCE = 0.15
@@ -100,8 +101,9 @@ def _past_shot(model: Model, reply: bytes, features: Floats, image: bytes) -> Pa
 def _noise(image: Plane) -> float:
     """Return the scatter of the pixels in the middle, where no mask reaches.
 
-    A second difference along both axes is blind to the cloud and its stripes, and multiplies the
-    scatter by 6. Every other pixel is left out, as turning an image makes neighbours alike.
+    `noise_of` needs the image less its fitted cloud, which the log does not hold. A second
+    difference along both axes is blind to the cloud and its stripes, and multiplies the scatter
+    by 6. Every other pixel is left out, as turning an image makes neighbours alike.
     """
     rows, columns = (slice(side // 4, side - side // 4, 2) for side in image.shape[:2])
     differences = np.diff(np.diff(image[rows, columns], 2, axis=0), 2, axis=1)

@@ -13,6 +13,8 @@ from gaborscope_service.log.database import FAULTS, connect, touch
 _ROUND_SECONDS = 1.0
 # What is left of the cap takes the shots that arrive between two rounds.
 _FILLED = 0.9
+# A round starts early once this share of the cap, or this many bytes, has arrived.
+_SHARE_A_ROUND, _BYTES_A_ROUND = 0.02, 8 * 2**20
 # With labelled shots beyond this share of the cap, a new shot would be dropped almost at once.
 _MOST_LABELLED = 0.75
 # What a row takes beyond its contents: at most half a page.
@@ -37,7 +39,7 @@ class Housekeeper:
     def __init__(self, path: Path, cap_bytes: int, each_round: Callable[[], None]) -> None:
         self.overfull = False
         self._path, self._cap_bytes, self._each_round = path, cap_bytes, each_round
-        self._bytes_a_round, self._bytes_added = min(cap_bytes // 50, 8 * 2**20), 0
+        self._bytes_a_round, self._bytes_added = min(cap_bytes * _SHARE_A_ROUND, _BYTES_A_ROUND), 0
         self._due, self._stopping, self._has_work = threading.Event(), False, True
         self._thread = threading.Thread(target=self._run, name="housekeeper", daemon=True)
 

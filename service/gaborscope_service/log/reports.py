@@ -48,7 +48,7 @@ def _rows(shot: LoggedShot, header: list[str]) -> Iterator[Iterable[object]]:
 
 
 class Period(Record):
-    """A run of consecutive shots."""
+    """Consecutive shots."""
 
     start: str
     end: str
@@ -69,8 +69,8 @@ def trend_of(shots: list[LoggedShot], most_periods: int) -> Trend:
     classes = [name for shot in shots for name in shot.probabilities]
     outcomes = [*dict.fromkeys([*classes, *sorted(map(_outcome, shots))])]
     count = min(most_periods, len(shots))
-    runs = (shots[n * len(shots) // count : (n + 1) * len(shots) // count] for n in range(count))
-    return Trend(outcomes=outcomes, periods=[_period(run, outcomes) for run in runs])
+    parts = (shots[n * len(shots) // count : (n + 1) * len(shots) // count] for n in range(count))
+    return Trend(outcomes=outcomes, periods=[_period(part, outcomes) for part in parts])
 
 
 def _outcome(shot: LoggedShot) -> str:

@@ -24,7 +24,10 @@ _HDF5_SUFFIXES = {".h5", ".hdf5"}
 
 @dataclass(eq=False)
 class Arrival:
-    """One file, or the frames of one shot. `path` names it, and `since` is its last change."""
+    """One file, or the frames of one shot. `path` names it, and `since` is its last change.
+
+    `turn` sorts the queue: new shots before a backlog, then by the file's time and by its name.
+    """
 
     path: Path
     frames: dict[str, Path]
@@ -60,7 +63,7 @@ class Arrivals:
                 is_first = seen == Seen() or path in self._tree.awaited
                 is_old = path in self._changes and self._changes[path][1]
                 (first if is_first and not is_old else again)[path] = seen
-        # Apart, or a new shot would wait behind the old ones that lyse is going through.
+        # They are added apart, or a new shot would wait behind the old ones that lyse is rewriting.
         for files in again, first:
             self._add_together(files, database, apparatus, now)
 
@@ -98,9 +101,9 @@ class Arrivals:
 
     def _namesakes(self, folder: Path, files: set[Path]) -> Iterator[Path]:
         """Yield the files whose names differ from one of these only in a frame's word."""
-        if wanted := {rest for path in files for rest in _rests(path)}:
+        if wanted := {rest for path in files for rest in _names_less_frame(path)}:
             for path in self._tree.files_in(folder):
-                if not wanted.isdisjoint(_rests(path)):
+                if not wanted.isdisjoint(_names_less_frame(path)):
                     yield path
 
     def _regroup(self, related: set[Path], apparatus: Apparatus) -> None:
@@ -137,5 +140,5 @@ class Arrivals:
 
 
 @lru_cache(maxsize=200_000)
-def _rests(path: Path) -> tuple[tuple[str, str], ...]:
+def _names_less_frame(path: Path) -> tuple[tuple[str, str], ...]:
     return tuple(rest for _, rest in frame_words(path.stem))

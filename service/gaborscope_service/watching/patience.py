@@ -20,7 +20,7 @@ _IMAGE_SUFFIXES = _SIZED_SUFFIXES | {".tif", ".tiff", ".fits", ".fit", ".h5", ".
 
 
 class Patience:
-    """It goes by the last shot of the same type of file and the same width."""
+    """A file is expected to be as large as the last shot of its type and its width."""
 
     def __init__(self) -> None:
         self._shot_sizes: dict[str, dict[int, int]] = {}
@@ -42,24 +42,22 @@ class Patience:
         return self.misses_shot(arrival.path, found)
 
     def seconds(
-        self, arrival: Arrival, decoded: Found, seen: Mapping[Path, Seen], apparatus: Apparatus
+        self, arrival: Arrival, found: Found, seen: Mapping[Path, Seen], apparatus: Apparatus
     ) -> float:
-        if isinstance(decoded, GaborscopeError):
-            return 0.0 if isinstance(decoded, NotRunError) else _NO_SHOT_SECONDS
-        if self.is_lone_numbered_frame(arrival, decoded, apparatus):
+        if isinstance(found, GaborscopeError):
+            return 0.0 if isinstance(found, NotRunError) else _NO_SHOT_SECONDS
+        if self.is_lone_numbered_frame(arrival, found, apparatus):
             return _NO_SHOT_SECONDS
         if stale := _frames_of_the_last_shot(arrival, seen):
             return _SHORT_SHOT_SECONDS if stale == {"dark"} else _NO_SHOT_SECONDS
-        suffix, is_picture = arrival.path.suffix.lower(), is_one_picture(decoded.values)
-        usual = self._shot_sizes.get(suffix, {}).get(decoded.values.shape[-1])
-        if usual and decoded.content.shot_size >= usual:
+        suffix, is_picture = arrival.path.suffix.lower(), is_one_picture(found.values)
+        usual = self._shot_sizes.get(suffix, {}).get(found.values.shape[-1])
+        if usual and found.content.shot_size >= usual:
             return 0.0
         if is_picture and any(frame_words(arrival.path.stem)):
             return _NO_SHOT_SECONDS
         can_grow = arrival.frames or suffix not in _SIZED_SUFFIXES
-        lacks_dark = len(decoded.shots[0].frames) == 2 and "dark" in (
-            apparatus.frames or FRAME_NAMES
-        )
+        lacks_dark = len(found.shots[0].frames) == 2 and "dark" in (apparatus.frames or FRAME_NAMES)
         return _SHORT_SHOT_SECONDS if can_grow and (usual or lacks_dark) else 0.0
 
 

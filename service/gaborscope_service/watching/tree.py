@@ -13,7 +13,8 @@ from pathlib import Path
 from gaborscope.images.files import is_litter
 from gaborscope_service.log.watched import Stamp
 
-# What one look covers. On a share that takes a millisecond for each, they add up to under a second.
+# How many paths of each kind one look covers. At a millisecond each, as on a share, they take
+# under a second.
 _RECENT, _FOLDERS, _AWAITED, _OTHERS = 100, 200, 300, 200
 # A folder's own time can be coarse or cached, so it is also listed when that has not changed.
 _RELIST_RECENT_SECONDS, _RELIST_SECONDS = 1.0, 60.0

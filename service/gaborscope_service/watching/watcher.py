@@ -31,6 +31,7 @@ from gaborscope_service.watching.tree import Tree
 _LOOK_SECONDS = 0.25
 # A share that has hung blocks a call without end. Starting and stopping wait only this long for it.
 _STALLED_SECONDS = 20.0
+# The wait before a file that cannot be opened is tried again doubles, up to this.
 _REOPEN_SECONDS = 30.0
 
 _DEFAULTS = ShotQuery.model_validate({})
@@ -39,7 +40,7 @@ _BROKEN = "A watched file was passed over because of a fault. The service's outp
 
 
 class Watcher:
-    """Every worker has one. That which holds the lock does the work, and the others stand by."""
+    """Every worker has one. The one that holds the lock does the work, and the others stand by."""
 
     def __init__(self, service: Service, folder: Path) -> None:
         self._service, self._log = service, log_path(service.settings.home)

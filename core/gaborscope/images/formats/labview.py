@@ -21,7 +21,12 @@ _TYPES_BY_WIDTH = {
 }
 # Counts below this would be subnormal as floats, and the bits of a real float lie far above it.
 _LARGEST_COUNT = {4: 1 << 23, 8: 1 << 52}
+# Wide enough for an image in any unit. Other bits that are read as floats go beyond it.
 _PLAUSIBLE_PEAK = (1e-12, 1e22)
+# In counts. No background subtraction goes further down.
+_LOWEST_SIGNED_COUNT = -(1 << 14)
+# In pixels. The format's signature asks for two zero bytes at the start of each size.
+_LONGEST_SIDE = (1 << 16) - 1
 
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
@@ -55,10 +60,9 @@ def _layout(data: bytes) -> tuple[tuple[int, ...], int]:
 
 def _nearly_fits(shape: tuple[int, ...], length: int) -> bool:
     """Many formats start with zeros. An array has an image's sizes, and about as many bytes."""
-    is_image = all(SMALLEST_SIDE <= side < 1 << 16 for side in shape[-2:])
-    return is_image and math.prod(shape) / 2 <= length <= 2 * max(_TYPES_BY_WIDTH) * math.prod(
-        shape
-    )
+    is_image = all(SMALLEST_SIDE <= side <= _LONGEST_SIDE for side in shape[-2:])
+    pixels = math.prod(shape)
+    return is_image and pixels / 2 <= length <= 2 * max(_TYPES_BY_WIDTH) * pixels
 
 
 def _chosen_type(select: str, width: int) -> str | None:
@@ -73,7 +77,7 @@ def _evident_type(bits: Array) -> str | None:
     signed = bits.view(f"i{width}")
     lowest, highest = int(signed.min()), int(signed.max())
     if width == 2:
-        if lowest >= 0 or lowest < -(1 << 14):  # no background subtraction goes that far down
+        if lowest >= 0 or lowest < _LOWEST_SIGNED_COUNT:
             return "uint16"
         # Signed noise runs through zero. A few values near 65535 could as well be saturated.
         return "int16" if (signed == -2).any() and (signed == 0).any() else None

@@ -62,6 +62,7 @@ def processed_file(image: Array) -> bytes:
 
 
 def read_header(data: bytes) -> Header:
+    """Byte 6 is the version. From byte 8 comes the length: 2 bytes in version 1, and else 4."""
     start = 10 if data[6] == 1 else 12
     end = start + int.from_bytes(data[8:start], "little")
     return _parsed(data[: min(end, LONGEST_HEADER)])

@@ -12,13 +12,16 @@ from gaborscope.images.frames import grey_or_colour
 
 MOST_CHUNKS = 200_000
 _SIGNATURE_LENGTH = 8
+# A chunk is its length and its kind, then its data, and then a checksum.
+_CHUNK_START, _CHECKSUM_LENGTH = struct.Struct(">I4s"), 4
 _PALETTE, _COLOUR = 3, 2
 _CHANNELS = {0: 1, _COLOUR: 3, _PALETTE: 3, 4: 2, 6: 4}  # by colour type; 4 and 6 add alpha
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
 
 
 def read(data: bytes, select: str | None, budget: PixelBudget) -> Array:
-    first_chunk, columns, rows, depth, colour_type = struct.unpack_from(">4sIIBB", data, 12)
+    header = struct.unpack_from(">4x4sIIBB", data, _SIGNATURE_LENGTH)
+    first_chunk, columns, rows, depth, colour_type = header
     if first_chunk != b"IHDR":
         raise ValueError("no header")
     budget.spend(rows * columns)
@@ -45,12 +48,12 @@ def _split(data: bytes) -> tuple[bytes, bytes]:
     significant_bits = b""
     start = _SIGNATURE_LENGTH
     for _ in range(MOST_CHUNKS):
-        length, kind = struct.unpack_from(">I4s", data, start)
-        end = start + length + 12
+        length, kind = _CHUNK_START.unpack_from(data, start)
+        end = start + _CHUNK_START.size + length + _CHECKSUM_LENGTH
         if kind in _PIXEL_CHUNKS:
             kept.append(view[start:end])
         if kind == b"sBIT":
-            significant_bits = data[start + 8 : end - 4]
+            significant_bits = data[start + _CHUNK_START.size : end - _CHECKSUM_LENGTH]
         if kind == b"acTL":
             raise UnreadableImageError("The PNG file is animated. Send each frame as a plain PNG.")
         if kind == b"IEND":

@@ -17,6 +17,7 @@ from gaborscope.images.budget import PixelBudget
 from gaborscope.images.formats.text_rows import MISSING, Rows, find_rows, whole_numbers
 from gaborscope.images.shot import SMALLEST_SIDE
 
+# In cells. A shorter line may be evenly spaced by chance.
 SHORTEST_AXIS = 8
 MOST_IRREGULAR_CELLS = 17_000_000
 _COPIES_OF_THE_TEXT = 4  # decoded, with its line ends replaced, split, and joined for searching
@@ -169,14 +170,15 @@ def _parse(rows: Rows) -> tuple[Floats, Array]:
     for index, number in enumerate(rows.numbers):
         cells = _cells(rows, index)
         blank[index] = list(map(operator.not_, cells))
+        numbers: list[float] = []
         try:
-            values[index] = _NUMBERS.validate_python([*map(_AS_NAN.get, cells, cells)])
-        except ValidationError as error:
-            column = int(error.errors()[0]["loc"][0]) + 1
+            numbers.extend(map(float, map(_AS_NAN.get, cells, cells)))
+        except ValueError as error:
             raise UnreadableImageError(
-                f"Line {number}, column {column} is not a number. Remove names, units "
+                f"Line {number}, column {len(numbers) + 1} is not a number. Remove names, units "
                 "and thousands separators from the rows, and write a missing pixel as NaN."
             ) from error
+        values[index] = numbers
     return values, blank
 
 

@@ -13,7 +13,10 @@ from gaborscope.errors import TooLargeError, UnreadableImageError
 MOST_LINES = 100_000
 LONGEST_LINE = 1_000_000
 MOST_NOTE_CHARACTERS = 1_000_000
+# Of a line, only this many of the last characters are searched for words.
 _GLANCE = 200
+# These rows vote on the width. The first is left out, since it may be a header.
+_VOTING_ROWS = slice(1, 10)
 _PADDING = ' \t,;|"'
 
 # How pandas, R and spreadsheets write a missing pixel.
@@ -70,7 +73,7 @@ def find_rows(text: str) -> Rows:
         lines=rows,
         numbers=numbers,
         separator=separator,
-        width=mode(_width(row, separator) for row in rows[1:10] or rows),
+        width=mode(_width(row, separator) for row in rows[_VOTING_ROWS] or rows),
         ends_with_separator=bool(separator) and all(row[-1] == separator for row in rows[1:-1]),
         has_empty_rows=has_empty_rows,
     )
