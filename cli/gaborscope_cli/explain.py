@@ -68,7 +68,7 @@ def _paragraphs(model: "Model", explained: "ExplainedShot") -> Iterator[str]:
         yield NO_CANDIDATE
     marks, rest = listed(explained.marks, len(explained.marks), _MOST_NOT_TAKEN)
     for mark in marks:
-        weighed = mark.weighed
+        weighed = explained.weighed(mark)
         assert model.detector
         deciding = model.detector.deciding_terms(explained.reading.candidates, mark.index)
         place = f"x {weighed.x:.1f}, y {weighed.y:.1f}"

@@ -1,6 +1,8 @@
 """What a child process needs in order not to outlive a parent that is killed."""
 
+import multiprocessing
 import os
+import signal
 import threading
 from collections.abc import Callable
 
@@ -15,3 +17,10 @@ def exit_after(wait: Callable[[], object]) -> None:
             os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def follow_parent() -> None:
+    """In a child of `multiprocessing`: leave Ctrl+C to the parent, and end when it does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if parent := multiprocessing.parent_process():
+        exit_after(parent.join)

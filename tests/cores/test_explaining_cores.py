@@ -1,4 +1,5 @@
 import io
+from operator import call
 
 import numpy as np
 import pytest
@@ -49,8 +50,8 @@ def test_every_core_of_many_is_explained_and_drawn_but_not_every_speck(cores, cl
     assert sum(one.taken for one in weighed) == explained.explanation.count >= 100
     assert len(weighed) == explained.explanation.count + 40 < len(explained.reading.candidates)
     assert all(one.reasons for one in weighed)
-    assert picture(cores, explained).startswith(b"\x89PNG")
-    assert "Excitation 71: taken" in explanation_fragment(cores, explained)
+    assert picture(cores, explained).png().startswith(b"\x89PNG")
+    assert "Excitation 71: taken" in explanation_fragment(call, cores, explained)
 
 
 def test_corrections_teach_it_that_a_labs_dust_speck_is_no_core(client, cloud_with):

@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from operator import call
 
 import numpy as np
 import pytest
@@ -14,12 +15,11 @@ from gaborscope.model.model import Model
 from gaborscope.model.overview import overview_of
 from gaborscope.model.rows import rows_of
 from gaborscope.model.wording import summary_of
-from gaborscope.plots.candidates import candidates_plot
-from gaborscope.plots.clouds import draw_flows
+from gaborscope.plots.candidates import candidates_plot, draw_flows, marks_of
 from gaborscope.plots.picture import NO_CANDIDATE, ExplainedShot, plots_of
 from gaborscope.samples import SAMPLES
 from gaborscope_cli.main import app
-from gaborscope_service.page.views import deferred_plot, explanation_fragment, model_fragment
+from gaborscope_service.page.views import explanation_fragment, model_fragment, term_svg
 from gaborscope_training.simulation.scene import Scene
 
 ROWS, COLUMNS = np.mgrid[-65.5:66, -81.5:82]
@@ -50,7 +50,7 @@ def test_the_taken_candidates_are_the_excitations(two):
     assert [one.x for one in taken] == pytest.approx([one.x for one in answer.excitations])
     assert all(one.taken == (one.confidence > 0.5) for one in answer.candidates)
     assert [mark.name for mark in two.marks[:3]] == ["1", "2", "a"]
-    assert two.chosen.weighed is taken[1]
+    assert two.weighed(two.chosen) is taken[1]
 
 
 def test_a_candidates_first_reason_is_its_strongest_term_for_the_verdict(two):
@@ -70,11 +70,12 @@ def test_no_excitation_is_explained_by_its_best_candidate(tmp_path):
     model = load_model()
     explained = ExplainedShot.of(model, Shot.of(image, 0.0))
     best = max(explained.explanation.candidates, key=lambda one: one.confidence)
-    assert explained.explanation.status == "no_excitation" and explained.chosen.weighed is best
+    assert explained.explanation.status == "no_excitation"
+    assert explained.weighed(explained.chosen) is best
 
     text = " ".join(CliRunner().invoke(app, ["explain", str(shot), "--angle", "0"]).stdout.split())
     assert "Candidate a: not taken" in text and all(reason in text for reason in best.reasons)
-    html = explanation_fragment(model, explained)
+    html = explanation_fragment(call, model, explained)
     assert 'alt="For and against taking candidate a"' in html and "label=&amp;term=" in html
 
 
@@ -90,7 +91,7 @@ def test_a_confidence_of_zero_is_shown_as_not_known(two):
 
 def test_a_cloud_without_candidates_says_so():
     explained = ExplainedShot.of(load_model(), Shot.of(SMOOTH, 0.0))
-    assert NO_CANDIDATE in explanation_fragment(load_model(), explained)
+    assert NO_CANDIDATE in explanation_fragment(call, load_model(), explained)
 
 
 @pytest.mark.parametrize("shape", [(60, 480), (132, 164), (240, 60)])
@@ -109,8 +110,8 @@ def test_a_dozen_labels_stay_apart_on_a_cloud_in_its_true_proportions(two, shape
 
 @pytest.mark.parametrize(("variant", "sense"), [("counterclockwise", 1), ("clockwise", -1)])
 def test_the_arrow_around_a_core_turns_as_its_flow_does(two, variant, sense):
-    mark = two.marks[0]
-    mark = replace(mark, excitation=mark.excitation.model_copy(update={"variant": variant}))
+    found = two.explanation.excitations[0].model_copy(update={"variant": variant})
+    mark, *_ = marks_of(two.reading.candidates, [found])
     draw_flows(axes := Figure().add_subplot(), [mark], 132)
     x, y = axes.lines[1].get_data()
     assert np.all(sense * np.diff(np.unwrap(np.arctan2(y - mark.row, x - mark.column))) > 0)
@@ -135,7 +136,7 @@ def test_a_model_shows_its_detector_and_says_whose_it_is():
         assert detector.source == source and words in model_fragment(model)
         assert len(detector.importances) == len(model.detector.table.terms)
         assert {shape.term for shape in detector.shapes} <= {f.name for f in detector.features}
-    assert "→ real" in deferred_plot(own, "", detector.shapes[0].term, [])
+    assert "→ real" in term_svg(call, own, "", detector.shapes[0].term, [])
 
 
 @pytest.mark.parametrize("value", [-2.3, -0.001, 0.0, 0.004, 0.6, 1.0, 30.0, 4321.0])

@@ -1,8 +1,8 @@
-import asyncio
 import base64
 import io
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -10,6 +10,7 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 from html import escape
+from operator import call
 from xml.etree import ElementTree
 
 import numpy as np
@@ -23,13 +24,14 @@ from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Explanation
 from gaborscope.model.model import Model
 from gaborscope.plots.documents import explanation_document
-from gaborscope.plots.picture import ExplainedShot, picture
+from gaborscope.plots.images import image_plot
+from gaborscope.plots.picture import ExplainedShot, picture, plots_of
 from gaborscope.plots.pixels import thumbnail
+from gaborscope.plots.terms import importances_plot, term_plot
 from gaborscope.samples import SAMPLES
 from gaborscope_cli.main import app
 from gaborscope_service.drawing import DrawingProcess
-from gaborscope_service.page.views import deferred_plot
-from gaborscope_service.settings import ServiceSettings
+from gaborscope_service.page.views import term_svg
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.report import render_report
 from gaborscope_training.training import train
@@ -64,12 +66,12 @@ def test_the_report_shows_scores_mistakes_and_each_classs_terms(trained):
 
 
 def test_names_with_markup_or_dollars_stay_text(model):
-    name = r"<script>$\nonsense{$</script>"
+    name = r"<script>$\nonsense{$</script>" + "\n\0渦"
     explained = ExplainedShot.of(model, Shot.of(np.load(SAMPLES / "partial.npy")), name)
     html = explanation_document(model, explained)
     assert_stands_alone(html)
     assert any("For and against <b>$part$</b>" in plot for plot in texts_of_plots(html))
-    assert picture(model, explained).startswith(b"\x89PNG")
+    assert picture(model, explained).png().startswith(b"\x89PNG")
 
 
 def test_a_feature_that_never_varied_can_be_drawn(trained):
@@ -83,7 +85,7 @@ def test_a_feature_that_never_varied_can_be_drawn(trained):
     )
     flat = np.ones_like(trained.artifact.percentiles)
     model = Model("flat", 1, replace(trained.artifact, tables=tables, percentiles=flat))
-    assert "this one" in deferred_plot(model, "plain", model.feature_names[0], [1.0])
+    assert "this one" in term_svg(call, model, "plain", model.feature_names[0], [1.0])
 
 
 def test_a_clouds_higher_rows_are_shown_at_the_top(model):
@@ -130,19 +132,24 @@ def test_the_command_prints_reasons_or_json_and_writes_a_page(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
-def test_drawing_goes_on_after_its_process_is_killed(home):
-
+def test_drawing_goes_on_after_its_process_is_killed():
     model, others = load_model(), set(multiprocessing.active_children())
-    with closing(DrawingProcess(ServiceSettings())) as drawing:
+    with closing(DrawingProcess()) as drawing:
+        first = term_svg(drawing.run, model, "partial", "", [])
+        (process,) = set(multiprocessing.active_children()) - others
+        os.kill(process.pid, signal.SIGKILL)
+        assert first == term_svg(drawing.run, model, "partial", "", [])
+    assert "What matters for partial" in first
 
-        async def draw_twice():
-            first = await drawing.run(deferred_plot, model, "partial", "", [])
-            (process,) = set(multiprocessing.active_children()) - others
-            os.kill(process.pid, signal.SIGKILL)
-            return first, await drawing.run(deferred_plot, model, "partial", "", [])
 
-        first, second = asyncio.run(draw_twice())
-    assert first == second and "What matters for partial" in first
+def test_a_plot_can_be_drawn_without_loading_models_or_features():
+    shot, plots = Shot.of(np.load(SAMPLES / "vortex.npy")), [image_plot(np.eye(3), (3, 3))]
+    for model in map(load_model, ("solitons", "physics", "cores")):
+        plots += plots_of(model, ExplainedShot.of(model, shot))
+        plots += [term_plot(model.detector.terms[0]), importances_plot(model.detector.terms)]
+    heavy = "{'numba', 'scipy', 'pydantic', 'fastapi'} & {*sys.modules}"
+    check = f"import pickle, sys; pickle.load(sys.stdin.buffer); sys.exit(len({heavy}))"
+    assert subprocess.run([sys.executable, "-c", check], input=pickle.dumps(plots)).returncode == 0
 
 
 def test_the_service_does_not_import_matplotlib():

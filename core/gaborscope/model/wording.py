@@ -1,9 +1,12 @@
 """An answer in words: what its class and status mean, and the whole of it in one line."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from gaborscope.features.status import Status
-from gaborscope.model.answers import ClassifiedExcitation, Prediction
+
+if TYPE_CHECKING:
+    from gaborscope.model.answers import ClassifiedExcitation, Prediction
 
 _NIST_CLASSES = {
     "longitudinal": "A straight dark stripe across the whole cloud: a plain dark soliton.",
@@ -45,7 +48,7 @@ def percent(share: float) -> str:
     return ">99%" if share > 0.5 else "<1%"
 
 
-def summary_of(answer: Prediction) -> str:
+def summary_of(answer: "Prediction") -> str:
     found = [*map(_described, answer.excitations)]
     if answer.label and not found:
         found = [f"{answer.label} ({percent(answer.probabilities[answer.label])})"]
@@ -53,11 +56,11 @@ def summary_of(answer: Prediction) -> str:
     return f"{summary} [{answer.cloud.atoms:.3g} atoms]" if answer.cloud.atoms else summary
 
 
-def class_of(found: ClassifiedExcitation) -> str:
+def class_of(found: "ClassifiedExcitation") -> str:
     return f"{found.variant} {found.label}".strip()
 
 
-def _described(found: ClassifiedExcitation) -> str:
+def _described(found: "ClassifiedExcitation") -> str:
     # The first release logged no confidence.
     real = f", confidence {percent(found.confidence)}" if found.confidence else ""
     place = f"x {found.x:.1f}, y {found.y:.1f}"

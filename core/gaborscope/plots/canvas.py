@@ -7,20 +7,29 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gaborscope.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from PIL.ImageFont import FreeTypeFont
 
 # All but INK read as well on a dark ground as on a light one.
 INK, GREY, BLUE, ORANGE, GREEN = "#1d2733", "#8793a1", "#3584d6", "#e2762d", "#1fa387"
+# In inches: a plot's size, and its usual margins.
 WIDTH, HEIGHT = 4.4, 3.3
-
 _RIGHT, _TOP, _BOTTOM = 0.15, 0.34, 0.52
 _TITLE_LETTERS_AN_INCH = 11.8
-# In inches, from one line of text to the next.
-_LINE = 0.175
+_PIXELS_AN_INCH = 120
+# In a sheet's pixels: the sizes of its heading and its text, the room for each, and the margin.
+_HEADING_SIZE, _TEXT_SIZE, _HEADING_ROOM, _LINE, _MARGIN = 23, 15, 54, 21, 12
+# The letters of each that fit above one column of plots.
+_HEADING_LETTERS, _TEXT_LETTERS = 36, 64
 _DARK_MODE = (
     f"<style>svg{{color:{INK}}}@media(prefers-color-scheme:dark){{svg{{color:#dde4ec}}}}</style>"
 )
@@ -30,6 +39,8 @@ _STYLE: dict[Any, Any] = {
     # Class names are the user's, and a `$` in one is not the start of a formula.
     "text.parse_math": False,
     "text.usetex": False,
+    # Hinting takes a fifth of the time of a PNG.
+    "text.hinting": "none",
     "text.color": INK,
     "axes.facecolor": "none",
     "axes.edgecolor": GREY,
@@ -114,38 +125,71 @@ class Plot:
         self.draw(axes)
 
 
-def sheet(
-    heading: str, lines: Sequence[str], plots: Sequence[Plot], notes: Sequence[str] = ()
-) -> bytes:
-    """Return a PNG of the plots in a grid, between a heading with some lines and the notes."""
-    narrow = [plot for plot in plots if not plot.wide]
-    columns = 3 if len(narrow) in (3, 5, 6) else 2
-    rows = [[plot] for plot in plots if plot.wide]
-    rows += [narrow[first : first + columns] for first in range(0, len(narrow), columns)]
-    above, below = (
-        [
-            part
-            for line in text
-            for part in textwrap.wrap(line, 64 * columns, subsequent_indent="    ")
-        ]
-        for text in (lines, notes)
-    )
-    foot = _LINE * (len(below) + 1) if below else 0
-    y = foot + sum(row[0].height for row in rows)
-    width, height = columns * WIDTH, y + 0.6 + _LINE * len(above)
-    with _figure(width, height) as figure:
-        top: dict[str, Any] = {"x": 0.1 / width, "va": "top"}
-        figure.text(y=1 - 0.12 / height, s=shortened(heading, 36 * columns), size=14, **top)
-        for start, text in (height - 0.45, above), (foot - _LINE / 2, below):
-            for number, part in enumerate(text):
-                figure.text(y=(start - _LINE * number) / height, s=part, **top)
+@dataclass(frozen=True)
+class Sheet:
+    """Plots in a grid, between a heading with some lines and the notes."""
+
+    heading: str
+    lines: Sequence[str]
+    plots: Sequence[Plot]
+    notes: Sequence[str] = ()
+
+    def png(self) -> bytes:
+        """Pillow writes the sentences, in a fifteenth of the time that matplotlib takes."""
+        from PIL import Image, ImageDraw
+
+        narrow = [plot for plot in self.plots if not plot.wide]
+        columns = 3 if len(narrow) in (3, 5, 6) else 2
+        rows = [[plot] for plot in self.plots if plot.wide]
+        rows += [narrow[first : first + columns] for first in range(0, len(narrow), columns)]
+        grid = Image.fromarray(_grid(rows, columns * WIDTH))
+        above, below = (_wrapped(text, columns) for text in (self.lines, self.notes))
+        top = _HEADING_ROOM + _LINE * len(above) + _MARGIN
+        foot = top + grid.height + _MARGIN
+        sheet = Image.new("RGB", (grid.width, foot + _LINE * len(below) + _MARGIN), "white")
+        sheet.paste(grid, (0, top))
+        pen = ImageDraw.Draw(sheet)
+        heading = shortened(" ".join(self.heading.split()), _HEADING_LETTERS * columns)
+        pen.text((_MARGIN, _MARGIN), heading, INK, _font(_HEADING_SIZE))
+        for start, text in (_HEADING_ROOM, above), (foot, below):
+            for number, line in enumerate(text):
+                pen.text((_MARGIN, start + _LINE * number), line, INK, _font(_TEXT_SIZE))
+        picture = io.BytesIO()
+        sheet.save(picture, "png", compress_level=1)
+        return picture.getvalue()
+
+
+def _grid(rows: list[list[Plot]], width: float) -> Array:
+    """Return the plots' pixels. With no plots, that is one white row."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    y = sum(row[0].height for row in rows)
+    with _figure(width, y or 1 / _PIXELS_AN_INCH) as figure:
         for row in rows:
             y -= row[0].height
             for column, plot in enumerate(row):
                 plot.place(figure, column * WIDTH, y, width if plot.wide else WIDTH)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", dpi=120, pil_kwargs={"compress_level": 2})
-    return picture.getvalue()
+        canvas: Any = FigureCanvasAgg(figure)
+        canvas.draw()
+    return np.asarray(canvas.buffer_rgba())
+
+
+def _wrapped(lines: Sequence[str], columns: int) -> list[str]:
+    wrapper = textwrap.TextWrapper(_TEXT_LETTERS * columns, subsequent_indent="    ")
+    return [part for line in lines for part in wrapper.wrap(line)]
+
+
+@cache
+def _font(size: int) -> "FreeTypeFont":
+    """Return the font of the plots, which matplotlib ships."""
+    from matplotlib import get_data_path
+    from PIL.ImageFont import truetype
+
+    return truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", size)
+
+
+def uris_of(plots: Sequence[Plot]) -> list[str]:
+    return [plot.uri() for plot in plots]
 
 
 def data_uri(content: bytes, media_type: str = "image/png") -> str:
@@ -168,4 +212,4 @@ def _figure(width: float, height: float) -> Iterator["Figure"]:
 
     # matplotlib warns of each letter that its font lacks. A browser shows an SVG's in its own.
     with rc_context(_STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
-        yield Figure((width, height))
+        yield Figure((width, height), _PIXELS_AN_INCH)

@@ -17,7 +17,7 @@ from gaborscope.model.model import Model
 from gaborscope.model.terms import NamedTerm, by_importance
 from gaborscope.model.wording import CLASSES, percent
 from gaborscope.plots.candidates import listed
-from gaborscope.plots.canvas import spoken
+from gaborscope.plots.canvas import Plot, spoken, uris_of
 from gaborscope.plots.picture import (
     NO_CANDIDATE,
     SIMULATED,
@@ -80,7 +80,8 @@ def _environment(folder: Path) -> Environment:
 
 def explanation_document(model: Model, explained: ExplainedShot) -> str:
     """Return one self-contained file."""
-    return render(TEMPLATES / "explanation_document.html", **explanation_context(model, explained))
+    context = explanation_context(model, explained, uris_of)
+    return render(TEMPLATES / "explanation_document.html", **context)
 
 
 def notebook_frame(model: Model, shot: Shot, excitation: int, explanation: Explanation) -> str:
@@ -99,17 +100,21 @@ def detector_terms(model: Model) -> list[NamedTerm]:
     return model.detector.terms if model.detector else []
 
 
-def explanation_context(model: Model, explained: ExplainedShot) -> dict[str, Any]:
-    """Return what `explanation.html` needs."""
+def explanation_context(
+    model: Model, explained: ExplainedShot, draw: Callable[[list[Plot]], list[str]]
+) -> dict[str, Any]:
+    """Return what `explanation.html` needs. `draw` turns the panels into their URIs."""
+    plots = plots_of(model, explained)
     label, chosen = explained.label, explained.chosen
     marks, rest = listed(explained.marks, *_MOST_LISTED)
-    if chosen and all(mark is not chosen for mark in marks):
+    if chosen and chosen not in marks:
         marks.insert(0, chosen)
     return {
         "model": model,
         "explained": explained,
         "answer": explained.explanation,
-        "plots": plots_of(model, explained),
+        "plots": plots,
+        "uris": draw(plots),
         "terms": {term.name: term for term in model.explainer.terms.get(label, [])},
         "detector_terms": {term.name: term for term in detector_terms(model)},
         "marks": marks,

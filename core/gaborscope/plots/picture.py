@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from gaborscope.arrays import Array, Plane
+from gaborscope.features.bank.measure import evidence_maps
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.cores.recipe import CoreRecipe
 from gaborscope.features.reading import Reading
@@ -14,33 +15,29 @@ from gaborscope.features.solitons.hat import Profiles
 from gaborscope.features.solitons.recipe import SolitonRecipe
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot, named, previews_of
-from gaborscope.model.answers import Explanation
+from gaborscope.model.answers import Explanation, WeighedCandidate
 from gaborscope.model.card import ApparatusValues
 from gaborscope.model.model import Model
 from gaborscope.model.wording import percent
 from gaborscope.plots.candidates import (
     MarkedCandidate,
+    Marks,
     candidates_plot,
+    close_up_plot,
     cores_plot,
     hole_plot,
     listed,
     marks_of,
 )
-from gaborscope.plots.canvas import Plot, sheet, spoken
-from gaborscope.plots.clouds import (
-    close_up_plot,
-    draw_flows,
-    filter_plot,
-    profile_plot,
-    quadrants_plot,
-    rims_plot,
-)
-from gaborscope.plots.images import evidence_plot, frame_plot, image_plot
+from gaborscope.plots.canvas import Plot, Sheet, spoken
+from gaborscope.plots.clouds import filter_plot, profile_plot, quadrants_plot, rims_plot
+from gaborscope.plots.images import Window, evidence_plot, frame_plot, image_plot
 from gaborscope.plots.terms import contributions_plot
 
 SIMULATED = "Figures from simulated shots may not hold for real ones."
 NO_CANDIDATE = "Nothing in the cloud stood out enough from its noise and lumps to be a candidate."
 
+# In pixels.
 _PREVIEW_SIDE = 300
 # The most candidates that a picture has a line for: those taken, and the others.
 _MOST_LINES = 16, 3
@@ -57,7 +54,7 @@ class ExplainedShot:
     explanation: Explanation
     excitation: int = 0
     frames: tuple[Array, ...] = ()
-    window: tuple[slice, slice] | None = None
+    window: Window | None = None
     values: ApparatusValues = field(default_factory=ApparatusValues)
 
     @classmethod
@@ -78,8 +75,11 @@ class ExplainedShot:
         return cls(reading, explanation)
 
     @cached_property
-    def marks(self) -> list[MarkedCandidate]:
-        return marks_of(self.reading, self.explanation)
+    def marks(self) -> Marks:
+        return marks_of(self.reading.candidates, self.explanation.excitations)
+
+    def weighed(self, mark: MarkedCandidate) -> WeighedCandidate:
+        return self.explanation.candidates[self.reading.candidates.explained.index(mark.index)]
 
     @property
     def chosen(self) -> MarkedCandidate | None:
@@ -89,7 +89,7 @@ class ExplainedShot:
 
     def grounds(self, mark: MarkedCandidate) -> list[str]:
         """Return the chosen candidate's reasons. Of any other, the first is enough to read."""
-        return mark.weighed.reasons[: None if mark is self.chosen else 1]
+        return self.weighed(mark).reasons[: None if mark is self.chosen else 1]
 
     @property
     def lacks_candidates(self) -> bool:
@@ -144,7 +144,7 @@ def plots_of(model: Model, explained: ExplainedShot) -> list[Plot]:
     has_rivals = label and model.tables.has_rivals
     bars = [contributions_plot(label, answer.explanations[label])] if has_rivals else []
     if chosen := explained.chosen:
-        bars.append(contributions_plot(f"taking {chosen.title}", chosen.weighed))
+        bars.append(contributions_plot(f"taking {chosen.title}", explained.weighed(chosen)))
     panels = _PANELS[model.recipe.drawn_as](model.recipe, explained, reading.image, bars)
     panels[1:1] = frames[:1]
     return [*panels, rims_plot(reading.rims, reading.shape)] if reading.rims[1:] else panels
@@ -154,14 +154,12 @@ def _evidence_panels(
     recipe: BankRecipe, explained: ExplainedShot, image: Plane, bars: list[Plot]
 ) -> list[Plot]:
     shape = explained.reading.shape
-    evidence = [
-        evidence_plot(
-            f"Where reason {number} comes from ({term.contribution:+.1f})",
-            *(term, image, recipe, shape),
-        )
-        for number, term in enumerate(explained.explanation.deciding_terms, 1)
-    ]
-    return [image_plot(image, shape), *bars, *evidence]
+    panels = [image_plot(image, shape), *bars]
+    for number, term in enumerate(explained.explanation.deciding_terms, 1):
+        title = f"Where reason {number} comes from ({term.contribution:+.1f})"
+        maps = evidence_maps(image, recipe, [box.feature for box in term.boxes])
+        panels.append(evidence_plot(title, image, maps, term.boxes, shape))
+    return panels
 
 
 def _stripe_panels(
@@ -175,7 +173,7 @@ def _flow_panels(
     recipe: SolitonRecipe, explained: ExplainedShot, image: Plane, bars: list[Plot]
 ) -> list[Plot]:
     marks, chosen = explained.marks, explained.chosen
-    cloud = candidates_plot(image, marks, chosen, lambda axes: draw_flows(axes, marks, len(image)))
+    cloud = candidates_plot(image, marks, chosen, with_flows=True)
     close_up = [close_up_plot(image, chosen)] if chosen else []
     return [cloud, *close_up, *_measurements(recipe, explained), *bars]
 
@@ -211,8 +209,8 @@ _PANELS: dict[str, Callable[..., list[Plot]]] = {
 }
 
 
-def picture(model: Model, explained: ExplainedShot) -> bytes:
-    """Return the verdict, the first reason for it and each candidate, and the plots as a PNG."""
+def picture(model: Model, explained: ExplainedShot) -> Sheet:
+    """Return the verdict, the first reason for it and each candidate, and the plots."""
     answer = explained.explanation
     heading = explained.heading() + (f"  ·  {answer.shot}" if answer.shot else "")
     marks, rest = listed(explained.marks, *_MOST_LINES)
@@ -224,8 +222,6 @@ def picture(model: Model, explained: ExplainedShot) -> bytes:
     notes = []
     for mark in marks:
         reasons = explained.grounds(mark)
-        notes += [
-            " ".join([f"{mark.heading()}.", *reasons[:1]]),
-            *(f"    {r}" for r in reasons[1:]),
-        ]
-    return sheet(heading, lines, plots_of(model, explained), [*notes, rest, provenance(model)])
+        notes.append(" ".join([f"{mark.heading()}.", *reasons[:1]]))
+        notes += [f"    {reason}" for reason in reasons[1:]]
+    return Sheet(heading, lines, plots_of(model, explained), [*notes, rest, provenance(model)])

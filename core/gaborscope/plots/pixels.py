@@ -1,22 +1,27 @@
 """Images as coloured pixels. Nothing here needs matplotlib."""
 
 import io
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gaborscope.arrays import Array
-from gaborscope.features.recipe import Recipe
+
+if TYPE_CHECKING:
+    from gaborscope.features.recipe import Recipe
 
 # From no atoms to the densest: the brightness rises steadily, so a dip reads as dark.
 _CLOUD = np.array(
     [(8, 8, 20), (62, 18, 110), (150, 42, 122), (232, 88, 88), (252, 170, 110), (252, 250, 200)]
 )
 _GREYS = np.array([(0, 0, 0), (255, 255, 255)])
+# The densest colour is reached at this percentile, so that a few hot pixels do not dim the cloud.
+_BRIGHTEST = 99.7
 
 
 def cloud_colours(depth: Array) -> Array:
     """Return 8-bit red, green and blue for an optical depth."""
-    return _ramp(depth, 0, float(np.percentile(depth, 99.7)), _CLOUD)
+    return _ramp(depth, 0, float(np.percentile(depth, _BRIGHTEST)), _CLOUD)
 
 
 def image_colours(image: Array) -> Array:
@@ -26,7 +31,7 @@ def image_colours(image: Array) -> Array:
     return colours if image.ndim == 2 else colours[..., 0]
 
 
-def thumbnail(image: Array, recipe: Recipe) -> bytes:
+def thumbnail(image: Array, recipe: "Recipe") -> bytes:
     """Return a PNG of a reading's image, with its top up. A cloud's top is its higher rows."""
     return as_png(image, recipe.reads_clouds)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from fastapi import Request
 
@@ -15,13 +14,13 @@ from gaborscope.model.answers import Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.store import Resolved
 from gaborscope.model.wording import percent
+from gaborscope.plots.images import Window
 from gaborscope.plots.picture import ExplainedShot
 from gaborscope_service.answering import Service, service_of
-from gaborscope_service.drawing import Drawing, draw, draw_without_model
+from gaborscope_service.drawing import Drawing, draw
 from gaborscope_service.log.shots import LoggedShot
+from gaborscope_service.page.views import Run
 from gaborscope_service.uploads import ExcitationQuery, Upload
-
-_GONE = "That version has been deleted, so its reasons cannot be shown."
 
 
 def frame_order(file_names: list[str]) -> list[int]:
@@ -50,8 +49,8 @@ async def draw_logged(
     request: Request,
     shot_id: str,
     excitation: int,
-    with_reasons: Callable[[Model, ExplainedShot], Drawing],
-    remembered: Callable[[Prediction, Array | None, str], Drawing],
+    with_reasons: Callable[[Run, Model, ExplainedShot], Drawing],
+    remembered: Callable[[Run, Prediction, Array | None], Drawing],
 ) -> Drawing:
     """Draw a logged shot `with_reasons`, or as `remembered` if its version is gone."""
     service = service_of(request)
@@ -60,13 +59,11 @@ async def draw_logged(
         explained = await service.in_thread(
             lambda: _explain_logged(service, model, logged, excitation)
         )
-        return await draw(
-            request, with_reasons, model, replace(explained, values=logged.apparatus_values)
-        )
+        return await draw(request, with_reasons, model, explained)
     image = (
         await service.in_thread(lambda: service.log.image(shot_id)) if logged.has_image else None
     )
-    return await draw_without_model(request, partial(remembered, logged, image, _GONE))
+    return await draw(request, remembered, logged, image)
 
 
 def model_of(service: Service, logged: LoggedShot) -> Model | None:
@@ -77,7 +74,7 @@ def model_of(service: Service, logged: LoggedShot) -> Model | None:
         return None
 
 
-def _window(logged: LoggedShot) -> tuple[slice, slice] | None:
+def _window(logged: LoggedShot) -> Window | None:
     """Where the frames were joined in one picture, the log does not know their place in it."""
     values = logged.apparatus_values
     if "region" not in values.keys or values.stacked:
@@ -90,13 +87,12 @@ def _explain_logged(
     service: Service, model: Model, logged: LoggedShot, excitation: int
 ) -> ExplainedShot:
     """Measure the stored image again."""
-    name = logged.shot or logged.id
+    name, values = logged.shot or logged.id, logged.apparatus_values
     if not logged.has_image:
         reading = Reading(logged.shape, logged.status, logged.message)
+        explained = ExplainedShot.unmeasured(model, reading, name)
         frames = service.log.previews(logged.id)
-        return replace(
-            ExplainedShot.unmeasured(model, reading, name), frames=frames, window=_window(logged)
-        )
+        return replace(explained, frames=frames, window=_window(logged), values=values)
     image = service.log.image(logged.id)
     shot = Shot.of(image.view(ColourImage) if image.ndim == 3 else image, angle=0.0)
     explained = ExplainedShot.of(model, shot, name, excitation)
@@ -115,4 +111,4 @@ def _explain_logged(
             f"When it arrived, the answer was {then or logged.status}. "
             "Measured again from the stored image, it differs."
         )
-    return explained
+    return replace(explained, values=values)

@@ -1,8 +1,9 @@
 """What only the service shows: the page's fragments, and a logged shot whose model is gone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
@@ -15,7 +16,7 @@ from gaborscope.model.model import Model
 from gaborscope.model.terms import NamedTerm
 from gaborscope.model.wording import summary_of
 from gaborscope.plots.candidates import candidates_plot
-from gaborscope.plots.canvas import Plot, data_uri, sheet
+from gaborscope.plots.canvas import Sheet, data_uri, uris_of
 from gaborscope.plots.documents import (
     TEMPLATES,
     detector_terms,
@@ -24,15 +25,23 @@ from gaborscope.plots.documents import (
     render,
 )
 from gaborscope.plots.images import image_plot
-from gaborscope.plots.picture import ExplainedShot
+from gaborscope.plots.picture import ExplainedShot, picture
 from gaborscope.plots.pixels import as_png
 from gaborscope.plots.terms import importances_plot, term_plot
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_GONE = "That version has been deleted, so its reasons cannot be shown."
+
+# It calls a function with some arguments, in the drawing process.
+Run = Callable[..., Any]
 
 
-def explanation_fragment(model: Model, explained: ExplainedShot) -> str:
-    context = explanation_context(model, explained)
+def explanation_picture(run: Run, model: Model, explained: ExplainedShot) -> bytes:
+    return bytes(run(picture(model, explained).png))
+
+
+def explanation_fragment(run: Run, model: Model, explained: ExplainedShot) -> str:
+    context = explanation_context(model, explained, partial(run, uris_of))
     return render(TEMPLATES / "explanation.html", plot_url=partial(_plot_url, model), **context)
 
 
@@ -41,17 +50,17 @@ def model_fragment(model: Model) -> str:
     return render(_TEMPLATES / "model.html", **context)
 
 
-def deferred_plot(model: Model, label: str, term: str, values: Sequence[float]) -> str:
-    """Return a term's plot as SVG, or without a term the importances.
+def term_svg(run: Run, model: Model, label: str, name: str, values: Sequence[float]) -> str:
+    """Return a term's plot, or without a name the importances.
 
     They are the class's, or without a label the detector's: no class has an empty name.
     """
     terms = model.explainer.terms.get(label, []) if label else detector_terms(model)
-    if terms and not term:
-        return importances_plot(terms).svg()
-    for candidate in terms:
-        if candidate.name == term and len(values) in (0, len(candidate.features)):
-            return term_plot(candidate, values).svg()
+    if terms and not name:
+        return str(run(importances_plot(terms).svg))
+    for term in terms:
+        if term.name == name and len(values) in (0, len(term.features)):
+            return str(run(term_plot(term, values).svg))
     raise NotFoundError(f"{model.name}:{model.version} has no such class, term or values.")
 
 
@@ -68,24 +77,20 @@ def frames_png(frames: Sequence[Array]) -> bytes:
     return as_png(np.hstack(frames[:2])[::-1], is_cloud=False)
 
 
-def remembered_fragment(answer: Prediction, image: Array | None, note: str) -> str:
+def remembered_fragment(_: Run, answer: Prediction, image: Array | None) -> str:
     """Return a logged answer and its stored image, for which no model is needed."""
     shown = "" if image is None else data_uri(as_png(image, is_of_cloud(answer)))
-    context = {"answer": answer, "summary": summary_of(answer), "image": shown, "note": note}
+    context = {"answer": answer, "summary": summary_of(answer), "image": shown, "note": _GONE}
     return render(_TEMPLATES / "remembered.html", **context)
 
 
-def remembered_picture(answer: Prediction, image: Array | None, note: str) -> bytes:
-    """Return a logged answer and its stored image, for which no model is needed."""
-    plots = [] if image is None else [_stored_plot(answer, image)]
+def remembered_picture(run: Run, answer: Prediction, image: Array | None) -> bytes:
+    plots = []
+    if image is not None:
+        is_cloud = is_of_cloud(answer)
+        plots = [candidates_plot(image, [], None) if is_cloud else image_plot(image, answer.shape)]
     heading = f"{answer.shot or answer.id}, as {answer.model}:{answer.version} answered it"
-    return sheet(heading, [summary_of(answer), note], plots)
-
-
-def _stored_plot(answer: Prediction, image: Array) -> Plot:
-    if is_of_cloud(answer):
-        return candidates_plot(image, [], None)
-    return image_plot(image, answer.shape)
+    return bytes(run(Sheet(heading, [summary_of(answer), _GONE], plots).png))
 
 
 def is_of_cloud(answer: Prediction) -> bool:

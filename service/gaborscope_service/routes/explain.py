@@ -6,11 +6,10 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from gaborscope.model.answers import Explanation
-from gaborscope.plots.picture import picture
 from gaborscope_service.answering import service_of
 from gaborscope_service.drawing import draw, drawing_lifespan
 from gaborscope_service.page.shots import draw_logged, explain_upload
-from gaborscope_service.page.views import remembered_picture
+from gaborscope_service.page.views import explanation_picture, remembered_picture
 from gaborscope_service.shot_route import ShotRoute
 from gaborscope_service.uploads import UPLOAD_SCHEMA, ExcitationQuery
 
@@ -31,11 +30,13 @@ async def explain(request: Request, query: Annotated[ExplainQuery, Query()]) -> 
             request, query, lambda model, reading: model.explanation(reading, query.excitation)
         )
     model, explained = await explain_upload(request, query)
-    return Response(await draw(request, picture, model, explained), media_type="image/png")
+    return Response(
+        await draw(request, explanation_picture, model, explained), media_type="image/png"
+    )
 
 
 @router.get("/shots/{id}/picture", response_class=Response, responses=_PNG)
 async def logged_picture(request: Request, id: str, excitation: int = 0) -> Response:
     """Draw a logged shot from its stored image, with the version that answered it."""
-    drawn = await draw_logged(request, id, excitation, picture, remembered_picture)
+    drawn = await draw_logged(request, id, excitation, explanation_picture, remembered_picture)
     return Response(drawn, media_type="image/png")

@@ -153,9 +153,8 @@ def view_thumbnail(service: RunningService, id: str) -> Response:
 
 
 @router.get("/view/models/{reference}")
-async def view_model(service: RunningService, request: Request, reference: str) -> Response:
-    model = await service.in_thread(lambda: service.store.get(reference))
-    return _html(await draw(request, views.model_fragment, model))
+def view_model(service: RunningService, reference: str) -> Response:
+    return _html(views.model_fragment(service.store.get(reference)))
 
 
 @router.get("/view/models/{reference}/plot")
@@ -166,7 +165,7 @@ async def view_plot(
     query: Annotated[PlotQuery, Query()],
 ) -> Response:
     model = await service.in_thread(lambda: service.store.get(reference))
-    svg = await draw(request, views.deferred_plot, model, query.label, query.term, query.values)
+    svg = await draw(request, views.term_svg, model, query.label, query.term, query.values)
     return Response(svg, 200, _HEADERS, "image/svg+xml")
 
 
