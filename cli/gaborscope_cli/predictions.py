@@ -24,7 +24,7 @@ from gaborscope.processes import exit_after
 from gaborscope.spreadsheet import write_csv
 from gaborscope_cli.options import check_output
 from gaborscope_training.datasets.folders import is_marked_simulated
-from gaborscope_training.datasets.npz import has_separate_images, is_simulated_npz, read_npz
+from gaborscope_training.datasets.npz import image_loaders, is_simulated_npz
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.workers import tracked
 
@@ -36,15 +36,17 @@ _START = "fork" if sys.platform == "linux" else "spawn"
 
 
 def sources_of(paths: list[Path], apparatus: Apparatus) -> list[Source]:
-    """Take files, folders, and data sets whose images differ in size and so are no stack."""
+    """Take files, folders and .npz data sets. Those are read an image at a time, at any size."""
 
-    def kind_of(path: Path) -> tuple[bool, Apparatus]:
+    def entries_of(path: Path) -> tuple[list[Source], Apparatus]:
         own = apparatus.without_file() if _is_simulated(path) else apparatus
-        return not own.select and has_separate_images(path), own
+        loaders = [] if own.select else image_loaders(path)
+        return [Source(f"{path}[{index}]", load, own) for index, load in enumerate(loaders)], own
 
     sources: list[Source] = []
-    for (is_series, own), same in groupby(paths, kind_of):
-        sources += (_in_series if is_series else sources_in)([*same], own)
+    # Neighbouring files are listed together, since several may be the frames of one shot.
+    for (entries, own), same in groupby(paths, entries_of):
+        sources += entries or sources_in([*same], own)
     return sources
 
 
@@ -57,12 +59,6 @@ def sources_listed(label_file: Path, apparatus: Apparatus) -> list[Source]:
 def _is_simulated(path: Path) -> bool:
     """What `simulate` writes came from no camera, so no apparatus file describes it."""
     return is_marked_simulated(path) or is_simulated_npz(path)
-
-
-def _in_series(paths: list[Path], apparatus: Apparatus) -> Iterator[Source]:
-    for path in paths:
-        for index, sample in enumerate(read_npz(path).samples):
-            yield Source(f"{path}[{index}]", sample.load, apparatus)
 
 
 def predictions_of(

@@ -55,9 +55,13 @@ def test_predict_takes_a_folder_of_frames_stacks_and_broken_files(tmp_path, monk
     assert (result.exit_code, len(result.stdout.splitlines())) == (1, 5)
 
 
-def test_the_entries_of_an_npz_are_shared_out_among_processes(tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_stack", [True, False])
+def test_a_data_set_past_the_pixel_limit_is_shared_among_processes(tmp_path, monkeypatch, is_stack):
+    monkeypatch.setenv("GABORSCOPE_MAX_PIXELS", "100000")
     images = [np.load(SAMPLES / f"{kind}.npy") for kind in ("partial", "vortex")] * 20
-    np.savez(tmp_path / "a.npz", **{f"images/{n}": image for n, image in enumerate(images)})
+    separate = {f"images/{index}": image for index, image in enumerate(images)}
+    stack = {"images": images, "labels": ["unknown"] * 40}
+    np.savez(tmp_path / "a.npz", **(stack if is_stack else separate))
     monkeypatch.setattr(predictions, "ProcessPoolExecutor", pool := Mock(wraps=ProcessPoolExecutor))
     lines = run("predict", tmp_path / "a.npz", "--json", "--jobs", 2).stdout.splitlines()
     assert [json.loads(line)["label"] for line in lines] == ["partial", "vortex"] * 20

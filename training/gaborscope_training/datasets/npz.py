@@ -7,6 +7,7 @@ its fellows list every excitation of every image, and `angle` is then read too.
 import math
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -61,12 +62,15 @@ def read_npz(path: Path) -> DataSet:
     return DataSet(path.name, samples, simulated, apparatus)
 
 
-def has_separate_images(path: Path) -> bool:
-    """Tell whether a file is a data set that cannot be read as one stack."""
+def image_loaders(path: Path) -> list[Callable[[], Array]]:
+    """Return a loader for each image of a data set, and none for any other file."""
     if path.suffix.lower() == ".npz":
-        with suppress(*DAMAGE), ZipFile(path) as archive:
-            return _FIRST in archive.namelist()
-    return False
+        with suppress(*DAMAGE, GaborscopeError):
+            archive = ZipFile(path)
+            if {_FIRST, "labels.npy"} & {*archive.namelist()}:
+                images = _images_in(archive, path)
+                return [partial(images.image, index) for index in range(len(images))]
+    return []
 
 
 def is_simulated_npz(path: Path) -> bool:
