@@ -128,6 +128,7 @@ def test_long_json_rows_are_read_whatever_stands_in_and_beside_them(kind, odd, n
         (" 707,", "", "not a grid"),
         (" 707,", " 707", "not valid.*line 1"),
         (" 707,", " 707,,", "not valid"),
+        (" 707, 714,", " 7,007,", "not valid"),
         (" 707,", " 7.0.0,", "not valid"),
         ("], [", "] [", "not valid.*column 289"),
         ("]]]", "", "not valid"),

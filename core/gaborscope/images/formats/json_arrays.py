@@ -26,6 +26,9 @@ _BYTES_PER_NUMBER, _BYTES_PER_LIST = 48, 100
 # The inside of a list that starts with a whole number, and is too long to be a setting. The end of
 # the file closes it too, or each bracket of a file that is cut off would start a search to there.
 _ROW_OF_COUNTS = re.compile(rb"\[(?=-?\d++(?:\.0)?,)([^\]]{128,}+)(?:\]|\Z)")
+# JSON forbids this and numpy does not, so it would read 1,034 as two pixels. Rows stay equally
+# long only if all have such commas, so the first few tell.
+_LEADING_ZERO, _SEARCHED_ROWS = re.compile(rb",0\d"), 16
 # It takes a row's place while the rest is parsed. Within a string it is a syntax error.
 _STAND_IN = {"\0": "row"}
 
@@ -73,13 +76,14 @@ def _parsed(data: bytes) -> Any:
 def _parsed_counts(data: bytes) -> Any:
     """Return the document with arrays for its long rows, if those hold whole numbers alone.
 
-    numpy makes no Python object of a number, so raw frames take half the time. Fractions it would
-    read in twice the time.
+    numpy makes no Python object of a number, so raw frames take half the time. At fractions it
+    is twice as slow.
     """
     pieces = _ROW_OF_COUNTS.split(data)
-    if len(pieces) == 1:
+    texts = pieces[1::2]
+    if not texts or any(map(_LEADING_ZERO.search, texts[:_SEARCHED_ROWS])):
         raise ValueError("no rows of counts")
-    lines = [row.replace(b".0,", b",").removesuffix(b".0").decode() for row in pieces[1::2]]
+    lines = [row.replace(b".0,", b",").removesuffix(b".0").decode() for row in texts]
     rows = deque(whole_numbers(lines, ","))
     outline = json.dumps(_STAND_IN).encode().join(pieces[::2])
     return json.loads(outline, object_hook=lambda one: rows.popleft() if one == _STAND_IN else one)

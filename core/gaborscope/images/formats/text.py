@@ -188,7 +188,7 @@ def _plain_numbers(rows: Rows) -> Floats:
         return whole_numbers(rows.lines, rows.separator).astype(float)
     values, layout = np.empty((len(rows.lines), rows.width)), struct.Struct(f"{rows.width}d")
     for row, line in zip(values, rows.lines, strict=True):
-        layout.pack_into(row, 0, *_NUMBERS.validate_python(line.split(rows.separator)))
+        layout.pack_into(row.data, 0, *_NUMBERS.validate_python(line.split(rows.separator)))
     return values
 
 
