@@ -70,3 +70,10 @@ def test_corrections_teach_it_that_a_labs_dust_speck_is_no_core(client, cloud_wi
     answer = taught.explain(cloud_with([(60, 70)], 9))
     assert answer.label == "core"
     assert answer.explanations["core"].logit == next(c.logit for c in answer.candidates if c.taken)
+
+
+def test_a_ratio_is_said_as_a_share_or_a_multiple(cores):
+    features = {feature.name: feature for feature in cores.recipe.features}
+    assert features["hole_size"].describe(0.042) == "the hole's width is 4.2% of the cloud's radius"
+    assert "depth is 8.3 times the cloud's usual" in features["hole_prominence"].describe(8.28)
+    assert all(" over " not in feature.describe(2.0) for feature in features.values())

@@ -106,6 +106,16 @@ def test_weak_evidence_is_called_weak(values, contribution, ending):
     assert reasons.fields("ring", values, np.array([contribution]))["reasons"][-1].endswith(ending)
 
 
+@pytest.mark.parametrize(("hits", "says_little"), [(11, True), (8, True), (20, False)])
+def test_a_rate_near_the_overall_one_is_not_passed_off_as_the_reason(hits, says_little):
+    counts, edges = np.array([100, 900]), np.arange(3.0)
+    table = Term((0,), (edges[1:-1],), counts * 0.0, counts * 0.0, counts, np.array([hits, 80]))
+    terms = {"ring": [NamedTerm("ring", "a", (Feature("a", "px", "the size"),), (edges,), table)]}
+    reasons = Reasons(terms, np.linspace([0], [2], 101), "shots")
+    (reason,) = reasons.fields("ring", [0.5], np.array([1.2]))["reasons"]
+    assert ("this says little" in reason) == ("+1.20 in log-odds" in reason) == says_little
+
+
 def test_the_contributions_sum_to_the_logits_and_give_the_probabilities(table, explain_row):
     answer = explain_row(table.values[0])
     sigmoids = {name: 1 / (1 + np.exp(-one.logit)) for name, one in answer.explanations.items()}

@@ -46,3 +46,11 @@ def test_no_smaller_change_would_do(model, table, explain_row):
         else:
             assert nearest is None
             assert "No change of one feature" in change.sentence
+
+
+def test_a_tiny_change_is_not_worded_as_none(model, table, explain_row):
+    answers = (explain_row(row) for row in table.values)
+    answer = next(one for one in answers if one.what_would_change.possible)
+    change = answer.what_would_change
+    nearly = answer.features | {change.feature: np.nextafter(change.needed, change.value)}
+    assert " to just " in explain_row([*nearly.values()]).what_would_change.sentence

@@ -12,7 +12,7 @@ from gaborscope.model.artifact import Artifact
 from gaborscope.model.reasons import Reasons
 from gaborscope.model.terms import contributions_of, named_terms
 from gaborscope.model.what_would_change import WhatWouldChange
-from gaborscope.model.wording import lacking
+from gaborscope.model.wording import missing_classes
 
 
 class ClassExplainer:
@@ -38,7 +38,11 @@ class ClassExplainer:
         values, contributions = row.tolist(), tables.contributions(row)[0]
         logits, scores = tables.summed(contributions), tables.by_class(contributions)
         fields = self._reasons.fields(label, values, scores[tables.names.index(label)])
-        fields["reasons"] += lacking(tables.names)
+        if missing := missing_classes(tables.names):
+            fields["reasons"].append(
+                f"This model has no class {missing}, "
+                "and gives such a shot one of its other classes."
+            )
         _add_boxes(fields["deciding_terms"], reading, recipe)
         fields["what_would_change"] = self._what_would_change.fields(label, row, logits)
         fields["explanations"] = {

@@ -11,11 +11,14 @@ from gaborscope.model.training_counts import SimilarRows, TrainingCounts
 from gaborscope.model.wording import percent
 
 MOST_IN_FAVOUR = 3
+# A rate among fewer training rows than this is uncertain by more than an eighth.
 TOO_FEW = 15
 # A term with less than this share of the strongest one's contribution decided nothing.
 _LEAST_SHARE = 0.1
-# Counts see one term alone, and the model all at once. A gap this wide needs a word.
-_CLEAR_CONTRADICTION = 0.05
+# Counts whose odds are within this factor of the overall odds say little, either way.
+_TELLING_ODDS = 1.5
+# The percentiles of the training data below and above which a value is called low and high.
+_USUAL = [20, 80]
 _FEW = "too few to go by."
 
 
@@ -24,7 +27,7 @@ class Reasons:
 
     def __init__(self, terms: dict[str, list[NamedTerm]], percentiles: Floats, noun: str) -> None:
         self._terms, self._noun = terms, noun
-        self._usual: list[list[float]] = percentiles[[20, 80]].T.tolist()
+        self._usual: list[list[float]] = percentiles[_USUAL].T.tolist()
         self._counts = cache(TrainingCounts)
 
     def fields(self, label: str, row: list[float], contributions: Floats) -> dict[str, Any]:
@@ -48,7 +51,7 @@ class Reasons:
             is_within = all(low <= value < high for value, (low, high) in spans)
             if not is_within:
                 seen = f"{seen} (a value beyond all the training {self._noun})"
-            sentences.append(f"{seen}. {self._count(term, similar, is_within, contribution > 0)}")
+            sentences.append(f"{seen}. {self._count(term, similar, is_within, contribution)}")
         return sentences
 
     def figures(
@@ -80,10 +83,10 @@ class Reasons:
         least = max(_LEAST_SHARE * scores[order[-1]], 0)
         in_favour = [index for index in order[::-1][:MOST_IN_FAVOUR] if scores[index] > least]
         for index in in_favour + [index for index in order[:1] if scores[index] < 0]:
-            term, values = self._terms[label][index], row.__getitem__
-            yield term, [*map(values, term.table.columns)], float(contributions[index])
+            term = self._terms[label][index]
+            yield term, [row[column] for column in term.table.columns], float(contributions[index])
 
-    def _count(self, term: NamedTerm, similar: SimilarRows, is_within: bool, is_for: bool) -> str:
+    def _count(self, term: NamedTerm, similar: SimilarRows, is_within: bool, weight: float) -> str:
         _, count, hits = similar
         if count == 0:
             return f"Training had no such {self._noun}, so this term is a guess."
@@ -98,7 +101,14 @@ class Reasons:
         share, overall = hits / count, self._counts(term).overall_share
         rate = f"{share:.0%}" if hits in (0, count) else percent(share)
         sentence = f"{counted} ({rate}) {were}, against {percent(overall)} overall."
-        if (overall - share if is_for else share - overall) > _CLEAR_CONTRADICTION:
+        # Counts see one term alone, and the model all at once. Say so where the two differ.
+        more, fewer = hits * (1 - overall), (count - hits) * overall
+        if max(more, fewer) < _TELLING_ODDS * min(more, fewer):
+            return (
+                f"{sentence} Alone this says little; given the other features, "
+                f"it is worth {weight:+.2f} in log-odds."
+            )
+        if (more > fewer) != (weight > 0):
             return f"{sentence} Given the other features, it counts the opposite way."
         return sentence
 

@@ -12,6 +12,7 @@ import numpy as np
 from gaborscope.arrays import Array
 from gaborscope.model.terms import NamedTerm
 
+# Enough for a rate to be known to a tenth, and a fortieth of all rows in a large training set.
 _ENOUGH_ROWS, _ENOUGH_SHARE = 30, 0.025
 # Rows further off than this share of the bins no longer resemble the shot.
 _FURTHEST = 0.2

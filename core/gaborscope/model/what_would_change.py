@@ -61,6 +61,9 @@ class WhatWouldChange:
             sentence = f"The runner-up is {runner_up}. No change of one feature makes it win."
             return {"runner_up": runner_up, "sentence": sentence}
         feature, value = self._features[column], float(row[column])
+        way, side = ("rises", "over") if needed > value else ("falls", "under")
+        start, end = f"{value:.3g}", f"{needed:.3g}"
+        end = f"just {side} {end}" if end == start else end
         return {
             "runner_up": runner_up,
             "possible": True,
@@ -69,8 +72,8 @@ class WhatWouldChange:
             "needed": needed,
             "sentence": (
                 f"The runner-up is {runner_up}. It wins if {feature.name.replace('_', ' ')} "
-                f"{'rises' if needed > value else 'falls'} from {value:.3g} to {needed:.3g} and "
-                f"nothing else changes. At that value {feature.describe(needed)}."
+                f"{way} from {start} to {end} and nothing else changes. "
+                f"At that value {feature.describe(needed)}."
             ),
         }
 

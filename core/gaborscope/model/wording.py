@@ -33,12 +33,10 @@ STATUSES = {
 }
 
 
-def lacking(classes: Collection[str]) -> list[str]:
-    """Return a sentence if these are NIST's classes, but not all of them."""
-    missing = " or ".join(name for name in _NIST_CLASSES if name not in classes)
-    if not (missing and "longitudinal" in classes):
-        return []
-    return [f"This model has no class {missing}, and gives such a shot one of its other classes."]
+def missing_classes(classes: Collection[str]) -> str:
+    """If these are some of NIST's classes, name the others."""
+    missing = (name for name in _NIST_CLASSES if name not in classes)
+    return " or ".join(missing) if "longitudinal" in classes else ""
 
 
 def percent(share: float) -> str:
