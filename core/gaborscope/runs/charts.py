@@ -19,8 +19,8 @@ from gaborscope.runs.wording import length_unit, with_error
 _CURVE_POINTS = 1200
 _MOST_LETTERS = 11
 
-# It gives a point's value and its error, or 0 if the point has none.
-Figure = Callable[[Point], tuple[float, float] | float]
+# It reads one value and its error from a point, or gives 0 if the point has none.
+Readout = Callable[[Point], tuple[float, float] | float]
 
 
 class Dot(Record):
@@ -50,7 +50,7 @@ def charts_of(scan: Scan) -> list[Chart]:
     return [chart for chart in _charts(scan) if chart.dots]
 
 
-def dots_of(scan: Scan, figure: Figure) -> list[Dot]:
+def dots_of(scan: Scan, read: Readout) -> list[Dot]:
     is_text = bool(names_of(scan))
     return [
         Dot(
@@ -60,7 +60,7 @@ def dots_of(scan: Scan, figure: Figure) -> list[Dot]:
             tip=f"At {point.text}: {with_error(*pair)}, from {point.shots} shots",
         )
         for place, point in enumerate(scan.points)
-        if isinstance(pair := figure(point), tuple)
+        if isinstance(pair := read(point), tuple)
     ]
 
 

@@ -18,8 +18,14 @@ _FEWEST_VALUES = 3
 _SIGNIFICANT = 3.0**2 / 2
 # Far beyond what a scan can measure, in units of its length.
 _LOG_LIFETIMES = math.log(1e-4), math.log(100)
+# From a decay that is spread over decades to one that is nearly a step.
 _SHAPES = 0.3, 10.0
-_INITIALS = 1e-6, 1 - 1e-9
+# These keep a chance off 0 and 1, where the logarithm of the likelihood is infinite.
+_INITIALS, _MOST_DECAYS = (1e-6, 1 - 1e-9), 500
+# Where a fit starts: the least lifetime, the initial share and the shape.
+_LEAST_START, _OTHER_STARTS = 0.01, (0.9, 1.5)
+# What the log-likelihood loses one standard deviation from its best.
+_ONE_SIGMA = 0.5
 # An interval that spans more than this factor is a bound, and no measurement.
 _WIDEST_INTERVAL = 3.0
 
@@ -33,7 +39,7 @@ class Tally(NamedTuple):
 
     def misfit(self, log_lifetime: float, initial: float, shape: float = 1.0) -> float:
         """Return the negative log-likelihood."""
-        decays = np.minimum((self.times / math.exp(log_lifetime)) ** shape, 500)
+        decays = np.minimum((self.times / math.exp(log_lifetime)) ** shape, _MOST_DECAYS)
         chance = initial * np.exp(-decays)
         return -float((xlogy(self.alive, chance) + xlog1py(self.shots - self.alive, -chance)).sum())
 
@@ -46,7 +52,7 @@ class Tally(NamedTuple):
         """Return the least misfit, and the arguments of `misfit` that give it."""
         # For an exponential that ends within the scan, the area below it is its lifetime.
         area = float(np.trapezoid(self.alive / self.shots, self.times))
-        start = [math.log(max(area, 0.01)), 0.9, 1.5][: 2 + with_shape]
+        start = [math.log(max(area, _LEAST_START)), *_OTHER_STARTS][: 2 + with_shape]
         bounds = [_LOG_LIFETIMES, _INITIALS, _SHAPES][: 2 + with_shape]
         fit = scipy.optimize.minimize(
             lambda p: self.misfit(*p), start, method="Nelder-Mead", bounds=bounds
@@ -80,7 +86,7 @@ def fit_lifetime(tally: Tally, start: float, span: float) -> Survival:
     least, (log_lifetime, initial, *shape) = shaped if with_shape else plain
 
     def beyond_interval(trial: float) -> float:
-        return tally.profile(trial, with_shape) - least - 0.5
+        return tally.profile(trial, with_shape) - least - _ONE_SIGMA
 
     brentq, reach = scipy.optimize.brentq, math.log(_WIDEST_INTERVAL)
     low, high = (

@@ -19,11 +19,16 @@ _FALSE_ALARMS = 0.01
 _FEWEST_VALUES = 7
 # A shorter piece of a sine is hardly told from a parabola.
 _FEWEST_PERIODS = 0.75
-_MOST_PERIODS = 500
-_STEPS_A_PERIOD = 8
+# These bound the time that a search takes. A spectrum's peak is about one period wide.
+_MOST_PERIODS, _STEPS_A_PERIOD, _PEAKS_TRIED = 500, 8, 5
+# The spectrum is computed in pieces of so many numbers, to bound its memory.
+_PIECE = 1_000_000
+# Gauss-Newton steps. Each fit starts near its answer.
+_STEPS = 8
+# In e-foldings: this keeps the growth of a fit that runs away finite.
+_MOST_GROWTH = 30
 # In periods: two frequencies that are closer cannot be told apart, nor one from its alias.
 _RESOLUTION = 0.5
-_PEAKS_TRIED = 5
 # In standard deviations: what counts as measured, for an amplitude.
 _SIGNIFICANT = 3.0
 _CENTRE, _COSINE, _SINE, _PERIODS, _GROWTH = range(5)
@@ -154,14 +159,14 @@ def _starts(seen: Sightings, highest: float) -> Floats:
     rough = np.array(
         [(centre, size * math.cos(turn), size * math.sin(turn), f) for f, turn in peaks + halved]
     )
-    # That misleads where the steps meet a period at only a few phases. Least squares do not.
+    # The spectrum misleads where the values fall on only a few phases, so two fits are added.
     return np.vstack([rough, *(_fitted(means, _sine, one).parameters for one in rough[:2])])
 
 
 def _peaks(means: _Means, grid: Floats, count: int) -> list[tuple[float, float]]:
     """Return the frequency and the phase of the strongest peaks."""
     weighted = means.counts * (means.positions - np.average(means.positions, weights=means.counts))
-    pieces = np.array_split(grid, 1 + len(grid) * len(means.times) // 1_000_000)
+    pieces = np.array_split(grid, 1 + len(grid) * len(means.times) // _PIECE)
     spectrum = np.concatenate(
         [np.exp(1j * math.tau * np.outer(piece, means.times - 0.5)) @ weighted for piece in pieces]
     )
@@ -175,7 +180,7 @@ def _sine(parameters: Floats, times: Floats) -> tuple[Floats, Floats]:
     """Its phase and its amplitude are those in the middle of the scan. The growth is optional."""
     centre, cosine, sine, periods, *growth = parameters.T[..., np.newaxis]
     times = times - 0.5
-    size = np.exp((growth[0] * times).clip(-30, 30)) if growth else 1.0
+    size = np.exp((growth[0] * times).clip(-_MOST_GROWTH, _MOST_GROWTH)) if growth else 1.0
     even, odd = (size * wave(math.tau * periods * times) for wave in (np.cos, np.sin))
     swing, ahead = cosine * even + sine * odd, sine * even - cosine * odd
     slopes = np.ones_like(swing), even, odd, math.tau * times * ahead, times * swing
@@ -188,7 +193,7 @@ def _fitted(means: _Means, curve: Curve, start: Floats) -> _Fit:
     So they hold also where the scatter grows with time, or a value's shots share an offset.
     """
     parameters = start[np.newaxis].copy()
-    for _ in range(8):
+    for _ in range(_STEPS):
         fitted, slopes = curve(parameters, means.times)
         misses = means.positions - fitted
         parameters += step(slopes, misses, means.counts[np.newaxis])[0]
@@ -204,7 +209,7 @@ def _in_units(fit: _Fit, start: float, span: float) -> Oscillation:
     missing = _GROWTH + 1 - len(fit.parameters)
     centre, cosine, sine, periods, growth = np.pad(fit.parameters, (0, missing)).tolist()
     covariance = np.pad(fit.covariance, (0, missing))
-    middle, shrink = math.hypot(cosine, sine) or 1e-300, math.exp(min(-growth / 2, 30))
+    middle, shrink = math.hypot(cosine, sine) or 1e-300, math.exp(min(-growth / 2, _MOST_GROWTH))
     slopes = shrink * np.array([0, cosine / middle, sine / middle, 0, -middle / 2])
     errors = np.sqrt(np.abs(covariance.diagonal())) / span
     phase = -math.atan2(sine, cosine) - math.pi * periods

@@ -16,6 +16,8 @@ from gaborscope.runs.results import Oscillation, Point, Scan, Survival
 from gaborscope.runs.track import Sightings
 
 Groups = dict[Value, list[Outcome]]
+# The fits' results are scaled by the variable's range, and must stay finite.
+_WIDEST_SPAN = 1e100
 
 
 def scan_of(outcomes: Outcomes, against: str = "") -> Scan:
@@ -86,7 +88,8 @@ def _why_no_fit(groups: Groups) -> str:
     if len(groups) < 2:
         return f"A fit needs a variable that has several values. {WHERE_FROM}"
     first, *_, last = map(float, groups)
-    return "" if 1e-100 < last - first < 1e100 else "The variable's range is too extreme to fit."
+    is_usable = 1 / _WIDEST_SPAN < last - first < _WIDEST_SPAN
+    return "" if is_usable else "The variable's range is too extreme to fit."
 
 
 def _points(groups: Groups, classes: list[str], owners: Array, positions: Array) -> Iterator[Point]:

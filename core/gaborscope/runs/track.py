@@ -16,6 +16,7 @@ from gaborscope.arrays import Array, Floats, Indices
 # Given parameters (tries, count) and times, the curves (tries, times) and their slopes by each.
 Curve = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
+# Of expectation and maximisation.
 _ROUNDS = 25
 # A curve that fewer than half of the shots follow is no track. Some may always be strays.
 _LEAST_STRAYS, _MOST_STRAYS = 0.01, 0.5
