@@ -14,7 +14,7 @@ from typing import Any, TypeVar, TypeVarTuple
 from fastapi import FastAPI, Request
 
 from gaborscope.processes import follow_parent
-from gaborscope_service.page.views import Run
+from gaborscope_service.page.views import Call
 from gaborscope_service.turns import Turns
 
 Arguments = TypeVarTuple("Arguments")
@@ -27,7 +27,7 @@ class DrawingProcess:
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
 
-    def run(self, job: Callable[..., Drawing], *args: Any) -> Drawing:
+    def call(self, job: Callable[..., Drawing], *args: Any) -> Drawing:
         try:
             return self._started().submit(job, *args).result()
         except BrokenProcessPool:
@@ -53,9 +53,9 @@ async def drawing_lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def draw(
-    request: Request, view: Callable[[Run, *Arguments], Drawing], *args: *Arguments
+    request: Request, view: Callable[[Call, *Arguments], Drawing], *args: *Arguments
 ) -> Drawing:
     """Make one of `views` in a thread, unless the caller has left by its turn."""
     state = request.app.state
     async with state.drawing_turns.take(request):
-        return await asyncio.to_thread(lambda: view(state.drawing.run, *args))
+        return await asyncio.to_thread(lambda: view(state.drawing.call, *args))

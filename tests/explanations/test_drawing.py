@@ -135,10 +135,10 @@ def test_the_command_prints_reasons_or_json_and_writes_a_page(tmp_path):
 def test_drawing_goes_on_after_its_process_is_killed():
     model, others = load_model(), set(multiprocessing.active_children())
     with closing(DrawingProcess()) as drawing:
-        first = term_svg(drawing.run, model, "partial", "", [])
+        first = term_svg(drawing.call, model, "partial", "", [])
         (process,) = set(multiprocessing.active_children()) - others
         os.kill(process.pid, signal.SIGKILL)
-        assert first == term_svg(drawing.run, model, "partial", "", [])
+        assert first == term_svg(drawing.call, model, "partial", "", [])
     assert "What matters for partial" in first
 
 

@@ -69,6 +69,10 @@ def test_a_shot_appears_and_a_click_or_a_key_corrects_it(page, send, expect_labe
     expect_label(card, reply, classes[0], classes[0])
     page.keyboard.press("0")
     expect_label(card, reply, markup, "")
+    page.keyboard.press("1")
+    expect_label(card, reply, classes[0], classes[0])
+    page.keyboard.press("U")  # as with Caps Lock
+    expect_label(card, reply, markup, "")
     page.keyboard.press("Enter")
     expect(page.locator("#logged .verdict")).to_contain_text(f"id {markup}")
     page.keyboard.press("2")
@@ -85,6 +89,7 @@ def test_every_kind_of_correction_on_a_phone(page, send, expect_label):
     none = send(Scene.draw([], 1).crop(), model="paper")
     watch(page, "paper")
     missed, several = page.locator(".shot").first, page.locator(".shot").last
+    expect(several).to_contain_text("This model has no class canted.")
     press(missed, "vortex")
     expect_label(missed, none, "vortex", "vortex")
 

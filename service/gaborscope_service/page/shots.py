@@ -19,7 +19,7 @@ from gaborscope.plots.picture import ExplainedShot
 from gaborscope_service.answering import Service, service_of
 from gaborscope_service.drawing import Drawing, draw
 from gaborscope_service.log.shots import LoggedShot
-from gaborscope_service.page.views import Run
+from gaborscope_service.page.views import Call
 from gaborscope_service.uploads import ExcitationQuery, Upload
 
 
@@ -49,8 +49,8 @@ async def draw_logged(
     request: Request,
     shot_id: str,
     excitation: int,
-    with_reasons: Callable[[Run, Model, ExplainedShot], Drawing],
-    remembered: Callable[[Run, Prediction, Array | None], Drawing],
+    with_reasons: Callable[[Call, Model, ExplainedShot], Drawing],
+    remembered: Callable[[Call, Prediction, Array | None], Drawing],
 ) -> Drawing:
     """Draw a logged shot `with_reasons`, or as `remembered` if its version is gone."""
     service = service_of(request)

@@ -14,7 +14,7 @@ from gaborscope.features.status import Status
 from gaborscope.model.answers import Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.terms import NamedTerm
-from gaborscope.model.wording import summary_of
+from gaborscope.model.wording import missing_classes, summary_of
 from gaborscope.plots.candidates import candidates_plot
 from gaborscope.plots.canvas import Sheet, data_uri, uris_of
 from gaborscope.plots.documents import (
@@ -33,15 +33,34 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _GONE = "That version has been deleted, so its reasons cannot be shown."
 
 # It calls a function with some arguments, in the drawing process.
-Run = Callable[..., Any]
+Call = Callable[..., Any]
 
 
-def explanation_picture(run: Run, model: Model, explained: ExplainedShot) -> bytes:
-    return bytes(run(picture(model, explained).png))
+def model_facts(model: Model, in_use: bool) -> dict[str, Any]:
+    """Return what the page needs to know of a version.
+
+    The one in use goes by its bare name, so that the page follows `models use`.
+    """
+    exact, recipe = f"{model.name}:{model.version}", model.recipe
+    return {
+        "name": model.name,
+        "version": model.version,
+        "exact": exact,
+        "reference": model.name if in_use else exact,
+        "classes": model.tables.names,
+        "missing": missing_classes(model.tables.names),
+        "meanings": meanings(model),
+        "simulated": model.card.simulated,
+        "findsStripes": recipe.finds_stripes,
+    }
 
 
-def explanation_fragment(run: Run, model: Model, explained: ExplainedShot) -> str:
-    context = explanation_context(model, explained, partial(run, uris_of))
+def explanation_picture(call: Call, model: Model, explained: ExplainedShot) -> bytes:
+    return bytes(call(picture(model, explained).png))
+
+
+def explanation_fragment(call: Call, model: Model, explained: ExplainedShot) -> str:
+    context = explanation_context(model, explained, partial(call, uris_of))
     return render(TEMPLATES / "explanation.html", plot_url=partial(_plot_url, model), **context)
 
 
@@ -50,17 +69,17 @@ def model_fragment(model: Model) -> str:
     return render(_TEMPLATES / "model.html", **context)
 
 
-def term_svg(run: Run, model: Model, label: str, name: str, values: Sequence[float]) -> str:
+def term_svg(call: Call, model: Model, label: str, name: str, values: Sequence[float]) -> str:
     """Return a term's plot, or without a name the importances.
 
     They are the class's, or without a label the detector's: no class has an empty name.
     """
     terms = model.explainer.terms.get(label, []) if label else detector_terms(model)
     if terms and not name:
-        return str(run(importances_plot(terms).svg))
+        return str(call(importances_plot(terms).svg))
     for term in terms:
         if term.name == name and len(values) in (0, len(term.features)):
-            return str(run(term_plot(term, values).svg))
+            return str(call(term_plot(term, values).svg))
     raise NotFoundError(f"{model.name}:{model.version} has no such class, term or values.")
 
 
@@ -77,20 +96,20 @@ def frames_png(frames: Sequence[Array]) -> bytes:
     return as_png(np.hstack(frames[:2])[::-1], is_cloud=False)
 
 
-def remembered_fragment(_: Run, answer: Prediction, image: Array | None) -> str:
+def remembered_fragment(_: Call, answer: Prediction, image: Array | None) -> str:
     """Return a logged answer and its stored image, for which no model is needed."""
     shown = "" if image is None else data_uri(as_png(image, is_of_cloud(answer)))
     context = {"answer": answer, "summary": summary_of(answer), "image": shown, "note": _GONE}
     return render(_TEMPLATES / "remembered.html", **context)
 
 
-def remembered_picture(run: Run, answer: Prediction, image: Array | None) -> bytes:
+def remembered_picture(call: Call, answer: Prediction, image: Array | None) -> bytes:
     plots = []
     if image is not None:
         is_cloud = is_of_cloud(answer)
         plots = [candidates_plot(image, [], None) if is_cloud else image_plot(image, answer.shape)]
     heading = f"{answer.shot or answer.id}, as {answer.model}:{answer.version} answered it"
-    return bytes(run(Sheet(heading, [summary_of(answer), _GONE], plots).png))
+    return bytes(call(Sheet(heading, [summary_of(answer), _GONE], plots).png))
 
 
 def is_of_cloud(answer: Prediction) -> bool:

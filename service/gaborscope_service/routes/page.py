@@ -17,8 +17,9 @@ from gaborscope.errors import (
 )
 from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
+from gaborscope.model.overview import list_models
 from gaborscope.model.store import DEFAULT_MODEL
-from gaborscope.model.wording import CLASSES, STATUSES
+from gaborscope.model.wording import STATUSES
 from gaborscope.plots.documents import STYLESHEET
 from gaborscope.plots.picture import ExplainedShot
 from gaborscope.plots.pixels import as_png
@@ -71,9 +72,9 @@ def samples() -> list[str]:
     return [path.stem for path in _SAMPLES]
 
 
-@router.get("/page/glossary")
-def glossary() -> dict[str, dict[str, str]]:
-    return {"classes": CLASSES, "statuses": {name.value: text for name, text in STATUSES.items()}}
+@router.get("/page/statuses")
+def statuses() -> dict[Status, str]:
+    return STATUSES
 
 
 @router.get("/page/{name}")
@@ -150,6 +151,15 @@ def view_thumbnail(service: RunningService, id: str) -> Response:
     model = model_of(service, logged := service.log.shot(id))
     is_cloud = model.recipe.reads_clouds if model else views.is_of_cloud(logged)
     return Response(as_png(service.log.image(id), is_cloud), media_type="image/png")
+
+
+@router.get("/view/models")
+def view_models(service: RunningService) -> object:
+    return [
+        views.model_facts(service.store.get(f"{one.name}:{one.version}"), one.in_use)
+        for one in list_models(service.store)
+        if not one.fault
+    ]
 
 
 @router.get("/view/models/{reference}")

@@ -1,9 +1,9 @@
 // One logged shot: its picture, its outcome, and the buttons that label it.
 
-import { byId, clock, element, percent, quiet, tail } from "./dom.js";
+import { bold, byId, clock, element, percent, quiet, tail } from "./dom.js";
 import { showExplanation, showInstead } from "./fragments.js";
 import { saveLabel } from "./labels.js";
-import { colourOf, meaningOf, nameOf, NOTHING, swatch } from "./outcomes.js";
+import { colourOf, meaningOf, models, nameOf, NOTHING, swatch } from "./outcomes.js";
 import { loadImage, withQuery } from "./service.js";
 
 // The most excitations whose labels fit on a card's line.
@@ -26,19 +26,15 @@ export class Card {
   constructor(shot, model) {
     [this.shot, this.#model] = [shot, model];
     const answerer = shot.model === model.name ? "" : ` · ${shot.model}`;
+    const caption = [tail(shot.shot || shot.id), clock(shot.time) + answerer];
     this.opener = element(
       "button",
       { className: "open", title: shot.message, onclick: () => this.#open() },
       this.#thumbnail(),
       this.#outcome,
-      element(
-        "span",
-        { className: "line quiet" },
-        tail(shot.shot || shot.id),
-        clock(shot.time) + answerer,
-      ),
+      element("span", { className: "line quiet" }, ...caption),
     );
-    const advice = element("p", { className: "quiet", hidden: shot.has_image }, shot.message);
+    const advice = element("p", { className: "quiet" }, adviceOn(shot));
     this.node = element("li", { className: "shot" }, this.opener, advice, this.#controls);
     this.#controls.hidden = !shot.has_image;
     this.#target.hidden = shot.count < 2;
@@ -79,10 +75,7 @@ export class Card {
         "div",
         {},
         ...(this.#hasCandidates() ? [labelling("N", "nothing", NOTHING, "It is not real.")] : []),
-        button("+", "new", {
-          title: "Start a class of your own.",
-          onclick: () => this.#labelAnew(),
-        }),
+        button("+", "new", { title: "Start your own class.", onclick: () => this.#labelAnew() }),
         button("0", "clear", { title: "Take the label back.", onclick: () => this.label("") }),
       ),
     );
@@ -122,7 +115,7 @@ export class Card {
     const [name, remark] =
       waiting === undefined ? wordsFor(shot) : [nameOf(waiting), "not saved yet"];
     const outcome = shot.correction || shot.label || shot.status;
-    const text = [element("b", {}, name), quiet(remark)];
+    const text = [bold(name), quiet(remark)];
     this.#outcome.replaceChildren(swatch(outcome, this.#model), ...text);
     this.node.style.setProperty("--outcome", colourOf(outcome, this.#model));
     this.#controls.classList.toggle("unsaved", waiting !== undefined);
@@ -160,18 +153,18 @@ export class Card {
   }
 }
 
+/** Say why a shot failed, or which class its model could not have given it. */
+function adviceOn({ has_image, message, model, version, count }) {
+  const missing = models.find(({ exact }) => exact === `${model}:${version}`)?.missing;
+  if (!has_image) return message;
+  return count && missing ? `This model has no class ${missing}.` : "";
+}
+
 /** Return the shot's outcome as corrected, and a remark on it. */
-function wordsFor({
-  label,
-  status,
-  probabilities,
-  excitations,
-  correction,
-  excitation_corrections,
-}) {
-  const answered = label || status;
-  if (correction)
-    return [nameOf(correction), correction === answered ? "✓" : `was ${nameOf(answered)}`];
+function wordsFor(shot) {
+  const { label, status, probabilities, excitations, correction, excitation_corrections } = shot;
+  if (correction === (label || status)) return [nameOf(correction), "✓"];
+  if (correction) return [nameOf(correction), `was ${nameOf(label || status)}`];
   const isFew = excitations.length <= MOST_NAMED;
   const given = excitation_corrections.filter(Boolean).length;
   if (given) {

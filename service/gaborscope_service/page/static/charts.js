@@ -3,7 +3,7 @@
 import { clock, figure } from "./dom.js";
 import { colourOf, nameOf } from "./outcomes.js";
 
-// In pixels: the room around the axes, the charts' heights, and the width of one that is folded away.
+// In pixels: the room around the axes, the charts' heights, and the width of one that is hidden.
 const [LEFT, RIGHT, TOP, BOTTOM] = [42, 8, 8, 22];
 const [TREND_HEIGHT, SCAN_HEIGHT, UNSEEN_WIDTH] = [130, 250, 340];
 // In pixels: the room that a tick's text needs.
@@ -18,14 +18,11 @@ export function drawRates(place, outcomes, periods, model) {
     period.rates.forEach((rate, index) => {
       if (rate === 0) return;
       top += 100 * rate;
-      const box = {
-        x: x(at),
-        y: y(top),
-        width: x(at + 1) - x(at) - 1,
-        height: y(0) - y(100 * rate),
-      };
-      const note = `${nameOf(outcomes[index])}: ${Math.round(rate * period.shots)} of ${period.shots}`;
-      const tip = shape("title", {}, `${note}, from ${clock(period.start)}`);
+      const size = { width: x(at + 1) - x(at) - 1, height: y(0) - y(100 * rate) };
+      const box = { x: x(at), y: y(top), ...size };
+      const count = `${Math.round(rate * period.shots)} of ${period.shots}`;
+      const note = `${nameOf(outcomes[index])}: ${count}, from ${clock(period.start)}`;
+      const tip = shape("title", {}, note);
       svg.append(shape("rect", { ...box, fill: colourOf(outcomes[index], model) }, tip));
     });
   });
@@ -74,14 +71,9 @@ function below({ svg, x, height }, at, text, anchor) {
 }
 
 function point({ svg, x, y }, at, value, error, tip) {
+  const [y1, y2] = [y(value - error), y(value + error)];
   svg.append(
-    shape("line", {
-      x1: x(at),
-      x2: x(at),
-      y1: y(value - error),
-      y2: y(value + error),
-      class: "spread",
-    }),
+    shape("line", { x1: x(at), x2: x(at), y1, y2, class: "spread" }),
     shape("circle", { cx: x(at), cy: y(value), r: 3, class: "mean" }, shape("title", {}, tip)),
   );
 }

@@ -8,15 +8,19 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export const quiet = (...children) => element("span", { className: "quiet" }, ...children);
+/** Return a maker of elements that need nothing but their children. */
+const maker = (tag, properties) => element.bind(null, tag, properties);
 
-export const alarm = (...children) => element("div", { className: "notice alarm" }, ...children);
+export const bold = maker("b");
+export const quiet = maker("span", { className: "quiet" });
+export const notice = maker("div", { className: "notice" });
+export const alarm = maker("div", { className: "notice alarm" });
 
 /** A name that is cut at its start if need be, because its end tells it from its neighbours. */
 export const tail = (name) =>
   element("span", { className: "tail", title: name }, element("bdi", {}, name));
 
-/** Offer `[value, text]` pairs and keep the choice. A menu that is open stays so if none changed. */
+/** Offer `[value, text]` pairs and keep the choice. An open menu stays open if none changed. */
 export function offer(menu, choices) {
   const offered = [...menu.options].map(({ value, textContent }) => [value, textContent]);
   if (JSON.stringify(offered) === JSON.stringify(choices)) return;
@@ -24,6 +28,9 @@ export function offer(menu, choices) {
   const option = ([value, text]) => new Option(text, value, false, value === chosen);
   menu.replaceChildren(...choices.map(option));
 }
+
+/** Return the choices of a menu that shows its values as they are. */
+export const plainChoices = (values) => values.map((value) => [value, value]);
 
 /** Rounding to 0% or 100% would claim a certainty that is not there. */
 export function percent(share) {

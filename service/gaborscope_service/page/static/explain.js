@@ -31,7 +31,7 @@ export async function setUpExplain() {
 
 export function explainWith(chosen) {
   model = chosen;
-  byId("samples").hidden = ["bank", "cores"].includes(model.recipe);
+  byId("samples").hidden = !model.findsStripes;
   explain();
 }
 
@@ -58,9 +58,7 @@ async function take(chosen) {
   scrollTo(0, 0);
   try {
     if (chosen.length > FRAMES.length) {
-      throw new Error(
-        `That is ${chosen.length} files. Choose one, or a shot's two or three frames.`,
-      );
+      throw Error(`That is ${chosen.length} files. Choose one, or a shot's two or three frames.`);
     }
     const files = await Promise.all(chosen.map(inMemory));
     // The service knows what labs call their frames. The person can put its guess right.
@@ -75,9 +73,7 @@ async function take(chosen) {
 /** A camera may write its next shot over the file, and a browser then refuses to read it again. */
 async function inMemory(file) {
   const bytes = await file.arrayBuffer().catch(() => {
-    throw new Error(
-      `“${file.name}” cannot be read. If it is a folder, drop a shot from inside it.`,
-    );
+    throw Error(`“${file.name}” cannot be read. If it is a folder, drop a shot from inside it.`);
   });
   return new File([bytes], file.name);
 }
@@ -89,7 +85,7 @@ function show(next) {
   explain();
 }
 
-/** Choosing a file for this frame gives the one that it had to the frame that had that. */
+/** A frame that is given another frame's file swaps files with it. */
 function frameMenu(frame, place) {
   const { files, order } = shot;
   const onchange = ({ target: { selectedIndex: file } }) => {
@@ -99,20 +95,15 @@ function frameMenu(frame, place) {
     explain();
   };
   const options = endsOf(files).map((name, at) => new Option(name, at, false, at === order[place]));
-  return element(
-    "label",
-    {},
-    frame,
-    element("select", { id: `frame-${frame}`, onchange }, ...options),
-  );
+  const menu = element("select", { id: `frame-${frame}`, onchange }, ...options);
+  return element("label", {}, frame, menu);
 }
 
 /** A phone has room only for the part of the files' names that tells them apart. */
 function endsOf(files) {
   const names = files.map((file) => file.name);
-  const shared = names[0]
-    .split("")
-    .findIndex((letter, at) => names.some((name) => name[at] !== letter));
+  const differs = (letter, at) => names.some((name) => name[at] !== letter);
+  const shared = names[0].split("").findIndex(differs);
   return names.map((name) => (shared > 2 * CONTEXT ? `…${name.slice(shared - CONTEXT)}` : name));
 }
 
@@ -136,7 +127,7 @@ async function addToLog() {
   byId("keep").disabled = true;
   try {
     const reply = await (await call(pathOf("predict"), { ...upload(), once: true })).json();
-    if (!reply.id) throw new Error("The service logs no shots. Live says why.");
+    if (!reply.id) throw Error("The service logs no shots. Live says why.");
     const outcome = reply.label || spoken(reply.status);
     byId("kept").textContent = `Logged ${name} as ${outcome}, with the id ${reply.id}.`;
   } catch (error) {

@@ -48,10 +48,8 @@ function inTurn(work) {
 
 function countUnsaved(change) {
   unsaved += change;
-  notify(
-    "unsaved",
-    unsaved ? `${counted(unsaved, "label")} not saved yet. Keep this page open.` : "",
-  );
+  const warning = `${counted(unsaved, "label")} not saved yet. Keep this page open.`;
+  notify("unsaved", unsaved ? warning : "");
   const last = history.at(-1)?.before;
   byId("undo").hidden = !last;
   if (last) byId("undo").replaceChildren("Undo on ", tail(last.shot || last.id));

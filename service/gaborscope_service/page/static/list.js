@@ -1,7 +1,7 @@
 // The list of logged shots: its filters, its pages, its keys and its export.
 
 import { Card } from "./card.js";
-import { byId, element, offer } from "./dom.js";
+import { byId, element, offer, plainChoices } from "./dom.js";
 import { undo } from "./labels.js";
 import { nameOf, NOTHING, statuses } from "./outcomes.js";
 import { call, every, getJson, withQuery } from "./service.js";
@@ -48,7 +48,7 @@ export const listRuns = async (leaving) => (await getJson(`runs?limit=${MOST_RUN
 /** A run that is chosen stays on offer, even if the log has dropped it. */
 function offerRuns(names) {
   const offered = [...new Set([...names, run.value])].filter(Boolean);
-  offer(run, [["", "Any run"], ...offered.map((name) => [name, name])]);
+  offer(run, [["", "Any run"], ...plainChoices(offered)]);
 }
 
 export function showShotsOf(name) {
@@ -82,7 +82,7 @@ async function refresh() {
   if (waits) return;
   [shownPath, next] = [path, page.next];
   show(page.shots, others);
-  const labels = [...new Set([...model.classes, ...others])].map((name) => [name, name]);
+  const labels = plainChoices([...new Set([...model.classes, ...others])]);
   offer(classMenu, [["", "Any class"], ...labels, [NOTHING, "labelled as nothing"]]);
   const isFiltered = Object.entries(wanted()).some(([name, value]) => value && name !== "model");
   byId("no-match").hidden = cards.size > 0 || !isFiltered;
@@ -105,8 +105,8 @@ function show(shots, others) {
   list.replaceChildren(...[...cards.values()].map((card) => card.node));
 }
 
-function turnTo(path) {
-  [cursors, shownPath] = [path, ""];
+function turnTo(leadingCursors) {
+  [cursors, shownPath] = [leadingCursors, ""];
   refresh();
   if (filters.getBoundingClientRect().top < 0) filters.scrollIntoView();
 }
@@ -125,10 +125,11 @@ async function exportCsv() {
 function onKey(event) {
   const all = [...cards.values()];
   const card = dialog.open ? dialog.card : all.find(({ node }) => node.contains(event.target));
-  if (!card || event.target.matches("select") || event.ctrlKey || event.metaKey || event.altKey)
-    return;
-  if (event.key === "u") return undo();
-  card.onKey(event.key);
+  const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
+  if (!card || isShortcut || event.target.matches("select")) return;
+  const key = event.key.toLowerCase();
+  if (key === "u") return undo();
+  card.onKey(key);
   if (dialog.open) return;
   if (event.key === "Escape") return event.target.blur();
   const across = all.filter(({ node }) => node.offsetTop === all[0].node.offsetTop).length;

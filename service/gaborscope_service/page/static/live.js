@@ -1,7 +1,8 @@
 // The Live tab. Beside the list, it shows health, refusals, drift and the trend.
 
 import { drawCounts, drawPositions, drawRates } from "./charts.js";
-import { alarm, byId, counted, element, figure, percent, quiet, spoken } from "./dom.js";
+import { alarm, bold, byId, counted, element, notice, quiet } from "./dom.js";
+import { figure, percent, spoken } from "./dom.js";
 import { followShots, isHeld } from "./list.js";
 import { meaningOf, nameOf, swatch } from "./outcomes.js";
 import { every, getJson, withQuery } from "./service.js";
@@ -36,16 +37,14 @@ function showHealth({ logging, warnings }, refused, model) {
   const notices = warnings.map((text) => alarm(text));
   if (!logging) {
     const hint = warnings.length ? "" : " It was started with GABORSCOPE_LOG=false.";
-    notices.unshift(alarm(element("b", {}, "The service logs no shots."), hint));
+    notices.unshift(alarm(bold("The service logs no shots."), hint));
   }
   const counts = Object.entries(refused);
   if (counts.length) {
     const total = counts.reduce((sum, [, count]) => sum + count, 0);
     const kinds = counts.map(([status, count]) => `${count} ${spoken(status)}`).join(", ");
-    const heading = element("b", {}, `${counted(total, "upload")} refused`);
-    notices.push(
-      element("div", { className: "notice" }, heading, ` since the service started: ${kinds}.`),
-    );
+    const heading = bold(`${counted(total, "upload")} refused`);
+    notices.push(notice(heading, ` since the service started: ${kinds}.`));
   }
   byId("health").replaceChildren(...notices);
   byId("drift").hidden = !logging;
@@ -63,27 +62,20 @@ function showTrend({ outcomes, periods }, model) {
   drawRates(byId("rates"), outcomes, periods, model);
   const row = (outcome, index) => {
     const count = sum((period) => period.rates[index]);
-    const share = count % shots ? percent(count / shots) : `${(100 * count) / shots}%`;
+    const isExact = count === 0 || count === shots;
+    const share = isExact ? `${(100 * count) / shots}%` : percent(count / shots);
     const name = element("span", {}, swatch(outcome, model), nameOf(outcome));
-    return element(
-      "li",
-      {},
-      name,
-      element("b", {}, count),
-      quiet(share),
-      quiet(meaningOf(outcome, model)),
-    );
+    return element("li", {}, name, bold(count), quiet(share), quiet(meaningOf(outcome, model)));
   };
   byId("legend").replaceChildren(...outcomes.map(row));
   // The mean place of many cores says nothing, and their number does.
-  const [place, ofCores] = [byId("position"), model.recipe === "cores"];
+  const [heading, unit, draw] = model.findsStripes
+    ? ["Position ", "from the centre, mean ± s.d., px", drawPositions]
+    : ["Cores in a shot ", "mean", drawCounts];
+  const place = byId("position");
   place.parentElement.hidden = !periods.some((period) => period.located);
-  place.previousElementSibling.replaceChildren(
-    ...(ofCores
-      ? ["Cores in a shot ", quiet("mean")]
-      : ["Position ", quiet("from the centre, mean ± s.d., px")]),
-  );
-  (ofCores ? drawCounts : drawPositions)(place, periods);
+  place.previousElementSibling.replaceChildren(heading, quiet(unit));
+  draw(place, periods);
 }
 
 function driftReport({ drifted, message, features }) {
@@ -95,5 +87,5 @@ function driftReport({ drifted, message, features }) {
   );
   const heading = element("thead", {}, row("th", ["", "now", "usual"]));
   const table = element("table", { className: "numbers", hidden: !moved.length }, heading, ...rows);
-  return alarm(element("b", {}, "Drift. "), message, table);
+  return alarm(bold("Drift. "), message, table);
 }

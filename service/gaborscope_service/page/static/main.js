@@ -1,10 +1,10 @@
 // The page's frame: the token, the choice of apparatus and model, and the tabs.
 
-import { byId, offer } from "./dom.js";
+import { byId, offer, plainChoices } from "./dom.js";
 import { explainWith, setUpExplain } from "./explain.js";
 import { showFragment } from "./fragments.js";
 import { followLog } from "./live.js";
-import { learnGlossary } from "./outcomes.js";
+import { learnModels, learnStatuses, models } from "./outcomes.js";
 import { followRuns } from "./runs.js";
 import { askForToken, getJson } from "./service.js";
 
@@ -14,24 +14,15 @@ const TABS = [...document.querySelectorAll("[data-tab]")];
 const modelMenu = byId("chosen-model");
 const apparatusMenu = byId("apparatus");
 
-let models = [];
 /** The model that each apparatus file names, or nothing. */
 let modelOfApparatus = {};
 let leavingTab = new AbortController();
 
 const chosenModel = () => models[modelMenu.selectedIndex];
 
-/** The version in use goes by its bare name, so that the page follows `models use`. */
 async function listModels() {
-  models = (await getJson("models")).filter((model) => !model.fault);
-  for (const model of models) {
-    model.exact = `${model.name}:${model.version}`;
-    model.reference = model.in_use ? model.name : model.exact;
-  }
-  offer(
-    modelMenu,
-    models.map(({ reference }) => [reference, reference]),
-  );
+  await learnModels();
+  offer(modelMenu, plainChoices(models.map(({ reference }) => reference)));
   chooseModel(sessionStorage.model, modelOfApparatus[apparatusMenu.value]);
 }
 
@@ -49,7 +40,7 @@ async function listApparatus() {
   const names = Object.keys(modelOfApparatus);
   // While there is no default, none is asked for by name, so that one saved later applies.
   const none = names.includes(DEFAULT_APPARATUS) ? "none" : "";
-  offer(apparatusMenu, [...names.map((name) => [name, name]), [none, "none"]]);
+  offer(apparatusMenu, [...plainChoices(names), [none, "none"]]);
   const wanted = [sessionStorage.apparatus, DEFAULT_APPARATUS, none];
   apparatusMenu.value = wanted.find((name) => name === none || names.includes(name));
   apparatusMenu.parentElement.hidden = names.length === 0;
@@ -77,7 +68,7 @@ function useChosenModel() {
 async function start() {
   if ((await getJson("health")).token_required && !sessionStorage.token) await askForToken();
   await listApparatus();
-  await Promise.all([listModels(), learnGlossary(), setUpExplain()]);
+  await Promise.all([listModels(), learnStatuses(), setUpExplain()]);
   modelMenu.onchange = () => {
     chooseModel((sessionStorage.model = modelMenu.value));
     useChosenModel();

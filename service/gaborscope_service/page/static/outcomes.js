@@ -31,21 +31,24 @@ const COLOURS = new Map(
 // In degrees of hue. Steps of the golden angle never come back to the same colour.
 const HUE_STEP = 137.5;
 
-export const statuses = new Map();
-const classes = new Map();
+/** Each status, with its meaning. */
+export let statuses = new Map();
+/** Every version of every model that can be loaded. */
+export let models = [];
 
-export async function learnGlossary() {
-  const glossary = await getJson("page/glossary");
-  for (const entry of Object.entries(glossary.statuses)) statuses.set(...entry);
-  for (const entry of Object.entries(glossary.classes)) classes.set(...entry);
+export async function learnStatuses() {
+  statuses = new Map(Object.entries(await getJson("page/statuses")));
+}
+
+export async function learnModels() {
+  models = await getJson("view/models");
 }
 
 /** A class is the user's text, so only a status loses its underscores. */
 export const nameOf = (outcome) => (statuses.has(outcome) ? spoken(outcome) : outcome);
 
-/** A model of other images may give the bundled classes' names to other things. */
-export const meaningOf = (outcome, model) =>
-  statuses.get(outcome) ?? (model.recipe === "bank" ? "" : (classes.get(outcome) ?? ""));
+export const meaningOf = (outcome, { meanings }) =>
+  statuses.get(outcome) ?? (Object.hasOwn(meanings, outcome) ? meanings[outcome] : "");
 
 export function colourOf(outcome, model) {
   if (COLOURS.has(outcome)) return COLOURS.get(outcome);

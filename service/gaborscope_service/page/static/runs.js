@@ -1,7 +1,7 @@
 // The Runs tab: a run's shots against a variable, drawn again whenever the run has grown.
 
 import { drawScan } from "./charts.js";
-import { byId, clock, counted, element, offer, quiet } from "./dom.js";
+import { byId, clock, counted, element, offer, plainChoices, quiet } from "./dom.js";
 import { listRuns, showShotsOf } from "./list.js";
 import { every, getJson, withQuery } from "./service.js";
 
@@ -22,7 +22,7 @@ export function followRuns(leaving) {
 
 async function refresh() {
   const runs = await listRuns(signal);
-  offer(runMenu, [["", "The latest run"], ...runs.map((one) => [one.run, one.run])]);
+  offer(runMenu, [["", "The latest run"], ...plainChoices(runs.map((one) => one.run))]);
   run = runs.find((one) => one.run === runMenu.value) ?? runs[0];
   byId("no-runs").hidden = Boolean(run);
   byId("scan").hidden = !run;
@@ -36,28 +36,20 @@ async function refresh() {
 }
 
 function show(view) {
-  offer(
-    variableMenu,
-    [...new Set([view.against, ...view.variables])].sort().map((name) => [name, name]),
-  );
+  offer(variableMenu, plainChoices([...new Set([view.against, ...view.variables])].sort()));
   variableMenu.value = view.against;
   const progress = `${counted(view.shots, "shot")}, the latest at ${clock(run.time)}`;
   byId("run-title").replaceChildren(run.run, " ", quiet(progress));
   const tile = ([name, value]) =>
     element("div", {}, element("dt", {}, name), element("dd", {}, value));
   byId("findings").replaceChildren(...Object.entries(view.findings).map(tile));
-  byId("remarks").replaceChildren(
-    ...view.remarks.map((text) => element("li", {}, text.replaceAll("`", ""))),
-  );
+  const remark = (text) => element("li", {}, text.replaceAll("`", ""));
+  byId("remarks").replaceChildren(...view.remarks.map(remark));
   const places = view.charts.map(() => element("div", { className: "chart" }));
-  const panel = ({ title, unit }, at) =>
-    element(
-      "section",
-      { className: "panel" },
-      element("h3", {}, title, " ", quiet(unit)),
-      places[at],
-      quiet(view.against),
-    );
+  const panel = ({ title, unit }, at) => {
+    const heading = element("h3", {}, title, " ", quiet(unit));
+    return element("section", { className: "panel" }, heading, places[at], quiet(view.against));
+  };
   // An empty chart would make the page shorter for a moment, and scroll it.
   const { scrollY } = window;
   byId("scan-charts").replaceChildren(...view.charts.map(panel));

@@ -9,7 +9,7 @@ const SLOW_MS = 6000;
 const LOST_MS = 60_000;
 const RETRY_MS = 2000;
 const READING_MS = 10_000;
-// Shots with hundreds of cores are slow to list, so a poll rests this many times as long as it took.
+// Shots of hundreds of cores are slow to list, so a poll rests this many times as long as it took.
 const REST = 8;
 
 /** For each request that is held up, why. */
@@ -37,7 +37,7 @@ export async function call(path, { once, ...options } = {}) {
         continue;
       }
       const why = await reasonOf(response);
-      if (once || response?.status < 500) throw new Error(why);
+      if (once || response?.status < 500) throw Error(why);
       noteDelay(request, `${why} Trying again…`);
       await pause(RETRY_MS);
     }
@@ -123,7 +123,8 @@ export const getJson = async (path, signal) => (await call(path, { signal })).js
 
 /** Add a query to a path, leaving out what is empty. */
 export function withQuery(path, query) {
-  return `${path}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value !== ""))}`;
+  const given = Object.entries(query).filter(([, value]) => value !== "");
+  return `${path}?${new URLSearchParams(given)}`;
 }
 
 export async function loadImage(image, path, signal) {
