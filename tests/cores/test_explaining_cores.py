@@ -51,6 +51,7 @@ def test_every_core_of_many_is_explained_and_drawn_but_not_every_speck(cores, cl
     assert len(weighed) == explained.explanation.count + 40 < len(explained.reading.candidates)
     assert all(one.reasons for one in weighed)
     assert picture(cores, explained).png().startswith(b"\x89PNG")
+    assert "core (" not in explained.chosen.heading()
     assert "Excitation 71: taken" in explanation_fragment(call, cores, explained)
 
 

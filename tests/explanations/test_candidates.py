@@ -110,8 +110,9 @@ def test_a_dozen_labels_stay_apart_on_a_cloud_in_its_true_proportions(two, shape
 
 @pytest.mark.parametrize(("variant", "sense"), [("counterclockwise", 1), ("clockwise", -1)])
 def test_the_arrow_around_a_core_turns_as_its_flow_does(two, variant, sense):
-    found = two.explanation.excitations[0].model_copy(update={"variant": variant})
-    mark, *_ = marks_of(two.reading.candidates, [found])
+    answer = two.explanation.model_copy(deep=True)
+    answer.excitations[0].variant = variant
+    mark, *_ = marks_of(two.reading.candidates, answer)
     draw_flows(axes := Figure().add_subplot(), [mark], 132)
     x, y = axes.lines[1].get_data()
     assert np.all(sense * np.diff(np.unwrap(np.arctan2(y - mark.row, x - mark.column))) > 0)

@@ -16,7 +16,7 @@ TOO_FEW = 15
 # A term with less than this share of the strongest one's contribution decided nothing.
 _LEAST_SHARE = 0.1
 # Counts whose odds are within this factor of the overall odds say little, either way.
-_TELLING_ODDS = 1.5
+_TELLING_ODDS = 2
 # The percentiles of the training data below and above which a value is called low and high.
 _USUAL = [20, 80]
 _FEW = "too few to go by."

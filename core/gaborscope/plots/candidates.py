@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from gaborscope.features.candidates import Candidates
-    from gaborscope.model.answers import ClassifiedExcitation
+    from gaborscope.model.answers import Prediction
 
 # Pale enough to show on every colour of a cloud but its densest.
 MARK = "#6ff0ff"
@@ -46,7 +46,7 @@ class MarkedCandidate:
     """The reading's candidate `index`, at its place in the reading's image.
 
     Those taken are numbered as the excitations are. The others are lettered, the likeliest first.
-    `answer` is its class in words, and `flow` the sense of the arrow around it, if it has one.
+    `kind` is its class in words, and `flow` the sense of the arrow around it, if it has one.
     """
 
     index: int
@@ -56,7 +56,7 @@ class MarkedCandidate:
     width: float
     confidence: float
     taken: bool
-    answer: str = ""
+    kind: str = ""
     flow: str = ""
 
     @property
@@ -65,24 +65,27 @@ class MarkedCandidate:
 
     def heading(self) -> str:
         verdict = f"{'taken' if self.taken else 'not taken'}, confidence {percent(self.confidence)}"
-        return "; ".join(filter(None, [f"{self.title.capitalize()}: {verdict}", self.answer]))
+        return "; ".join(filter(None, [f"{self.title.capitalize()}: {verdict}", self.kind]))
 
 
 Marks = Sequence[MarkedCandidate]
 
 
-def marks_of(candidates: "Candidates", excitations: Sequence["ClassifiedExcitation"]) -> Marks:
+def marks_of(candidates: "Candidates", answer: "Prediction") -> Marks:
     """Return those taken from left to right, then the others."""
     taken, confidences = candidates.taken, candidates.confidences.tolist()
     others = sorted({*candidates.explained} - {*taken}, key=lambda index: -confidences[index])
     names = [*map(str, range(1, len(taken) + 1)), *map(_letters, range(len(others)))]
-    classified, marks = dict(zip(taken, excitations, strict=False)), []
+    classified, marks = dict(zip(taken, answer.excitations, strict=False)), []
     for index, name in zip(taken + others, names, strict=True):
         column, row, width = candidates.places[index, :3].tolist()
         mark = MarkedCandidate(index, name, column, row, width, confidences[index], index in taken)
-        if found := classified.get(index):
-            answer = f"{class_of(found)} ({percent(found.probability)})"
-            mark = replace(mark, answer=answer, flow=found.variant * (found.variant in _SENSES))
+        # A model's only class is certain, and not worth saying.
+        if (found := classified.get(index)) and len(answer.probabilities) > 1:
+            flow = found.variant if found.variant in _SENSES else ""
+            mark = replace(
+                mark, kind=f"{class_of(found)} ({percent(found.probability)})", flow=flow
+            )
         marks.append(mark)
     return marks
 

@@ -76,7 +76,7 @@ class ExplainedShot:
 
     @cached_property
     def marks(self) -> Marks:
-        return marks_of(self.reading.candidates, self.explanation.excitations)
+        return marks_of(self.reading.candidates, self.explanation)
 
     def weighed(self, mark: MarkedCandidate) -> WeighedCandidate:
         return self.explanation.candidates[self.reading.candidates.explained.index(mark.index)]
