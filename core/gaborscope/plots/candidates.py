@@ -16,7 +16,7 @@ from gaborscope.plots.pixels import cloud_colours
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from gaborscope.features.candidates import Candidates
+    from gaborscope.features.reading import Candidates
     from gaborscope.model.answers import Prediction
 
 # Pale enough to show on every colour of a cloud but its densest.

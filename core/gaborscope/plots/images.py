@@ -1,6 +1,6 @@
 """Plain images, and where in one a term of the filter bank comes from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -61,7 +61,7 @@ def evidence_plot(
 
 
 def _draw_evidence(
-    colours: Array, edges: dict[str, Sequence[float]], shape: tuple[int, int], axes: "Axes"
+    colours: Array, edges: Mapping[str, Sequence[float]], shape: tuple[int, int], axes: "Axes"
 ) -> None:
     for line, (feature, (left, top, right, bottom)) in enumerate(edges.items()):
         corners, glow = ([left, right, right, left], [top, top, bottom, bottom]), _GLOWS[line]
