@@ -81,7 +81,7 @@ class DetectorOverview(ClassOverview):
     features: list[DeclaredFeature]
 
 
-class Overview(Record):
+class ModelOverview(Record):
     name: str
     version: int
     recipe: str
@@ -117,8 +117,8 @@ def _listed(store: Store, name: str, version: int) -> ListedModel:
     )
 
 
-def overview_of(model: Model) -> Overview:
-    return Overview(
+def overview_of(model: Model) -> ModelOverview:
+    return ModelOverview(
         name=model.name,
         version=model.version,
         recipe=model.recipe.name,

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from gaborscope.model.overview import ListedModel, Overview, list_models, overview_of
+from gaborscope.model.overview import ListedModel, ModelOverview, list_models, overview_of
 from gaborscope_service.answering import RunningService
 
 router = APIRouter(tags=["models"])
@@ -15,6 +15,6 @@ def models(service: RunningService) -> list[ListedModel]:
 
 
 @router.get("/models/{model}")
-def overview(service: RunningService, model: str) -> Overview:
+def overview(service: RunningService, model: str) -> ModelOverview:
     """Give the card of NAME or NAME:VERSION, with its importances, shapes and pair maps."""
     return overview_of(service.store.get(model))
