@@ -67,22 +67,23 @@ class Apparatus(BaseModel):
     from_file: frozenset[str] = Field(frozenset(), exclude=True)
 
     @classmethod
-    def of(cls, **keys: Any) -> Self:
+    def of(cls, **keys: Any) -> "Apparatus":
         """Build one from a user's options, with our own error for a wrong one."""
         if unknown := keys.keys() - KEYS:
             raise InvalidInputError(f"`{min(unknown)}` is unknown. Choose from {', '.join(KEYS)}.")
+        given = {key: value for key, value in keys.items() if value is not None}
         try:
-            return cls(**{key: value for key, value in keys.items() if value is not None})
+            return cls(**given) if given else NO_APPARATUS
         except ValidationError as error:
             raise InvalidInputError(first_fault(error.errors())) from error
 
-    def under(self, options: "Apparatus") -> Self:
+    def under(self, options: "Apparatus") -> "Apparatus":
         """Return it with the keys that `options` sets. A species brings its own cross-section."""
+        if self is NO_APPARATUS or options is NO_APPARATUS:
+            return options if self is NO_APPARATUS else self
         given = {key: getattr(options, key) for key in options.model_fields_set}
         if "species" in given:
             given.setdefault("cross_section_um2", None)
-        if not given:
-            return self
         return self.model_copy(update=given | {"from_file": self.from_file - given.keys()})
 
     def without_file(self) -> Self:

@@ -18,6 +18,7 @@ from gaborscope.apparatus import (
     Apparatus,
     TrapKeys,
 )
+from gaborscope.drafts import start_of_file
 from gaborscope.errors import InvalidInputError, NotFoundError, first_fault
 
 # Chooses no file, not even the default.
@@ -77,10 +78,8 @@ class ApparatusFolder:
 
 def _read(path: str, name: str) -> Apparatus | None:
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            return _parsed(file.read(_MOST_BYTES + 1), name)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+        content = start_of_file(path, _MOST_BYTES + 1)
+        return None if content is None else _parsed(content, name)
     except OSError as error:
         raise InvalidInputError(f"Cannot open {name}.toml: {error.strerror}.") from error
 

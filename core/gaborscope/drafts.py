@@ -1,4 +1,4 @@
-"""Writing files and folders that appear whole or not at all."""
+"""The home's files: writing them whole or not at all, and reading those that every shot needs."""
 
 import os
 import shutil
@@ -31,3 +31,15 @@ def publish(draft: Path, path: Path) -> None:
             os.fsync(file.fileno())
     path.parent.mkdir(parents=True, exist_ok=True)
     draft.replace(path)
+
+
+def start_of_file(path: str, most_bytes: int) -> bytes | None:
+    """Return None if there is none. A Path and a file object would take longer than the reading."""
+    try:
+        file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        return os.read(file, most_bytes)
+    finally:
+        os.close(file)

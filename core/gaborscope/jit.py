@@ -15,19 +15,25 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordered sums let loops use vector instructions. NaN stays meaningful: it marks missing pixels.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
 
 
 def compiled(function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk for the next process."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # numba found no folder that it may write to
         dispatcher._cache = _Cache(function)  # where `cache=True` puts numba's own
     return cast(Function, dispatcher)
+
+
+def part_of_compiled(function: Function) -> Function:
+    """Mark a function that only compiled ones call. Building no way in from Python saves time."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 class _CacheFiles(CompileResultCacheImpl):  # type: ignore[misc]

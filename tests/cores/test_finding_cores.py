@@ -120,3 +120,12 @@ def test_a_gaussian_cloud_without_noise_is_no_beam(cores):
     y, x = np.ogrid[:200, :200]
     hole = 1 - 0.9 * np.exp(-((x - 110) ** 2 + (y - 95) ** 2) / 12)
     assert cores.predict(np.exp(-((x - 100) ** 2 + (y - 100) ** 2) / 2000) * hole).count == 1
+
+
+def test_a_large_cloud_with_narrow_cores_is_not_called_empty():
+    y, x = np.ogrid[:500, :500]
+    image = 2 * np.maximum(1 - ((x - 250) / 230) ** 2 - ((y - 250) / 200) ** 2, 0) ** 1.5
+    for at_x, at_y in (200, 210), (300, 260), (240, 320), (170, 290):
+        image *= 1 - 0.85 * 0.5 ** (((x - at_x) ** 2 + (y - at_y) ** 2) * 4 / 5**2)
+    answer = load_model().predict(image + np.random.default_rng(0).normal(0, 0.03, image.shape))
+    assert answer.status == "unfamiliar" and "4 round holes" in answer.message

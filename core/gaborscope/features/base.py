@@ -40,6 +40,8 @@ class BaseRecipe(BaseModel):
     detector_from: ClassVar[str] = ""
     # A stripe crosses the cloud, so only its place along the axis tells it from another.
     finds_stripes: ClassVar[bool] = False
+    # It reads a million pixels in milliseconds, whatever they show.
+    is_quick: ClassVar[bool] = False
 
     @property
     @abstractmethod

@@ -32,19 +32,31 @@ class Ellipse(NamedTuple):
         return math.degrees(math.atan2(-2 * self.xy, self.yy - self.xx)) / 2
 
     @property
+    def radii(self) -> tuple[float, float]:
+        """The long and the short radius."""
+        _, _, xx, xy, yy = self
+        larger = (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)
+        return math.sqrt(larger / (xx * yy - xy * xy)), math.sqrt(1 / larger)
+
+    @property
     def reach(self) -> tuple[float, float]:
         """Half the width and half the height of the bounding box."""
         determinant = self.xx * self.yy - self.xy * self.xy
         return math.sqrt(self.yy / determinant), math.sqrt(self.xx / determinant)
 
+    def scaled(self, factor: float, left: float = 0.0, top: float = 0.0) -> "Ellipse":
+        """Return it so many times as large, with its image's first pixel moved to (left, top)."""
+        (x, y, xx, xy, yy), area = self, factor * factor
+        return Ellipse(left + x * factor, top + y * factor, xx / area, xy / area, yy / area)
+
     def seen_from(self, view: "View") -> "Ellipse":
         """Return this ellipse in the coordinates of a view's own pixels."""
-        ax, ay, bx, by = view.column_x, view.column_y, view.row_x, view.row_y
+        (x, y, xx, xy, yy), (_, _, ax, ay, bx, by) = self, view
         return Ellipse(
-            *view.pixel(self.x, self.y),
-            self.xx * ax * ax + 2 * self.xy * ax * ay + self.yy * ay * ay,
-            self.xx * ax * bx + self.xy * (ax * by + ay * bx) + self.yy * ay * by,
-            self.xx * bx * bx + 2 * self.xy * bx * by + self.yy * by * by,
+            *view.pixel(x, y),
+            xx * ax * ax + 2 * xy * ax * ay + yy * ay * ay,
+            xx * ax * bx + xy * (ax * by + ay * bx) + yy * ay * by,
+            xx * bx * bx + 2 * xy * bx * by + yy * by * by,
         )
 
 
@@ -70,19 +82,15 @@ class View(NamedTuple):
 
     def pixel(self, x: float, y: float) -> tuple[float, float]:
         """Return the column and row of a point of the image."""
-        return self._steps(x - self.x, y - self.y)
+        first_x, first_y, column_x, column_y, row_x, row_y = self
+        dx, dy, area = x - first_x, y - first_y, column_x * row_y - column_y * row_x
+        return (dx * row_y - dy * row_x) / area, (dy * column_x - dx * column_y) / area
 
     def seen_from(self, other: "View") -> "View":
         """Return this view in the coordinates of another's pixels."""
-        column = other._steps(self.column_x, self.column_y)
-        return View(*other.pixel(self.x, self.y), *column, *other._steps(self.row_x, self.row_y))
-
-    def _steps(self, dx: float, dy: float) -> tuple[float, float]:
-        area = self.column_x * self.row_y - self.column_y * self.row_x
-        return (
-            (dx * self.row_y - dy * self.row_x) / area,
-            (dy * self.column_x - dx * self.column_y) / area,
-        )
+        axes = View(0.0, 0.0, *other[2:])
+        column, row = axes.pixel(self.column_x, self.column_y), axes.pixel(self.row_x, self.row_y)
+        return View(*other.pixel(self.x, self.y), *column, *row)
 
     @property
     def column_step(self) -> float:

@@ -1,7 +1,6 @@
 """What a recipe reads from one shot, before any model has a say."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -14,35 +13,28 @@ from gaborscope.errors import GaborscopeError
 from gaborscope.features.geometry import Ellipse, View
 from gaborscope.features.status import Status
 
+if TYPE_CHECKING:
+    from gaborscope.features.solitons.crop import Crop
+
 # From a row of features for each candidate to the probability that each is real.
 Judge = Callable[[Floats], Floats]
 # Speckle can make thousands of candidates, and an explanation of each would take megabytes.
 _MOST_OTHERS = 40
 
-if TYPE_CHECKING:
-    from gaborscope.features.solitons.crop import Crop
 
-
-@dataclass(frozen=True)
 class Candidates:
     """`places` has each one's column, row and width in the reading's image, from left to right.
 
     `view` places that image in the caller's. `rows` has the recipe's `candidate_features`.
+    Those `taken` are more likely real than not. They are the reading's excitations, in that order.
     """
 
-    places: Floats
-    view: View
-    rows: Floats
-    confidences: Floats
+    def __init__(self, places: Floats, view: View, rows: Floats, confidences: Floats) -> None:
+        self.places, self.view, self.rows, self.confidences = places, view, rows, confidences
+        self.taken = [index for index, real in enumerate(confidences.tolist()) if real > 0.5]
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    @cached_property
-    def taken(self) -> list[int]:
-        """Those more likely real than not. They are the reading's excitations, in that order."""
-        indices: list[int] = np.flatnonzero(self.confidences > 0.5).tolist()
-        return indices
 
     @cached_property
     def explained(self) -> list[int]:
@@ -52,10 +44,10 @@ class Candidates:
 
     def point(self, index: int) -> tuple[float, float]:
         """Return a candidate's x and y in the caller's image."""
-        return self.view.point(*self.places[index, :2].tolist())
+        return self.view.point(self.places.item(index, 0), self.places.item(index, 1))
 
     def width(self, index: int) -> float:
-        return float(self.places[index, 2]) * self.view.column_step
+        return self.places.item(index, 2) * self.view.column_step
 
 
 NO_CANDIDATES = Candidates(np.empty((0, 3)), View.upright(0, 0, 1), np.empty((0, 0)), np.empty(0))
@@ -75,8 +67,7 @@ class CloudFigures(NamedTuple):
 NO_CLOUD = CloudFigures()
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """`rows` holds the recipe's features: one row an excitation, or one for a whole image.
 
     `rims` outline the clouds in the caller's pixels, that which was measured first.

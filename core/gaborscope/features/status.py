@@ -33,7 +33,7 @@ def status_of_count(count: int) -> tuple[Status, str]:
     """Return the status and the message for a cloud with so many excitations."""
     if count == 0:
         return Status.NO_EXCITATION, (
-            "The cloud has no dip that is more likely real than not; /explain says why for each. "
+            "The cloud has no dip that is more likely real than not. Its explanation says why. "
             "If you expected one, check the imprinting pulse and the hold time."
         )
     if count > 1:

@@ -10,6 +10,7 @@ import numpy as np
 from gaborscope.arrays import Floats
 from gaborscope.features.declaration import Feature
 from gaborscope.features.reading import Candidates
+from gaborscope.jit import compiled
 from gaborscope.model.answers import DecidingTerm
 from gaborscope.model.reasons import Reasons
 from gaborscope.model.tables import ClassTable, Tables
@@ -29,8 +30,7 @@ class Detector:
         self.tables = Tables([table])
 
     def __call__(self, rows: Floats) -> Floats:
-        confidences: Floats = 0.5 + 0.5 * np.tanh(self.tables.logits(rows)[:, 0] / 2)
-        return confidences
+        return _sigmoids(self.tables.logits(rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Training sends it to its workers, which need the tables and not the features' wording."""
@@ -84,3 +84,11 @@ class Detector:
     @cached_property
     def _reasons(self) -> Reasons:
         return Reasons({REAL: self.terms}, self.percentiles, NOUN)
+
+
+@compiled
+def _sigmoids(logits: Floats) -> Floats:
+    sigmoids = np.empty(len(logits))
+    for row in range(len(logits)):
+        sigmoids[row] = 0.5 + 0.5 * np.tanh(logits[row, 0] / 2)
+    return sigmoids

@@ -36,7 +36,7 @@ class ClassExplainer:
                 "explanations": {name: {} for name in tables.names},
             }
         values, contributions = row.tolist(), tables.contributions(row)[0]
-        logits, scores = tables.summed(contributions), tables.by_class(contributions)
+        logits, scores = tables.summed(contributions[np.newaxis])[0], tables.by_class(contributions)
         fields = self._reasons.fields(label, values, scores[tables.names.index(label)])
         if missing := missing_classes(tables.names):
             fields["reasons"].append(

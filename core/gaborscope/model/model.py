@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import numpy as np
-
 from gaborscope.apparatus import Apparatus
 from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.arrays import Floats
@@ -145,10 +143,10 @@ class Model:
         reading = self.recipe.read(shot, self.detector)
         if self.recipe.finds_stripes:
             reading = unless_cores(reading, shot)
-        reading = replace(reading, apparatus=shot.apparatus, conditions=shot.conditions)
+        reading = reading._replace(apparatus=shot.apparatus, conditions=shot.conditions)
         doubt = self._familiarity.doubt
         if reading.rows and all(map(doubt, reading.rows)):
-            return replace(reading, status=Status.UNFAMILIAR, message=doubt(reading.rows[0]))
+            return reading._replace(status=Status.UNFAMILIAR, message=doubt(reading.rows[0]))
         return reading
 
     def prediction(self, reading: Reading) -> Prediction:
@@ -193,15 +191,16 @@ class Model:
         names = self.tables.names
         label, probabilities, excitations = "", [0.0] * len(names), []
         if _is_classified(reading):
-            table = self.tables.probabilities(np.array(reading.rows))
-            labels, best = [names[i] for i in table.argmax(1).tolist()], table.max(1).tolist()
+            table = self.tables.probabilities(reading.rows).tolist()
+            best = [max(row) for row in table]
+            labels = [names[row.index(top)] for row, top in zip(table, best, strict=True)]
             # Left as fields, hundreds of excitations are checked in one call.
             excitations = [
                 self.recipe.described(found, name) | {"label": name, "probability": probability}
                 for found, name, probability in zip(reading.excitations, labels, best, strict=False)
             ]
             if reading.status is Status.OK:
-                label, probabilities = labels[0], table[0].tolist()
+                label, probabilities = labels[0], table[0]
         return self._answered(reading) | {
             "label": label,
             "probabilities": dict(zip(names, probabilities, strict=True)),

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from warnings import warn
 
 from gaborscope.apparatus_files import ApparatusFolder
-from gaborscope.drafts import DRAFT_PREFIX, draft_folder, publish
+from gaborscope.drafts import DRAFT_PREFIX, draft_folder, publish, start_of_file
 from gaborscope.errors import (
     DamagedArtifactError,
     GaborscopeError,
@@ -140,15 +140,9 @@ class Store:
 
     def _chosen(self, name: str) -> list[int]:
         """Every request reads this, so that a running service follows `use` at once."""
-        try:
-            # A Path and a file object would take longer than the reading.
-            file = os.open(f"{self.folder}/{name}/in-use", os.O_RDONLY)
-        except (FileNotFoundError, NotADirectoryError):
+        if (content := start_of_file(f"{self.folder}/{name}/in-use", _MOST_CHOICE_BYTES)) is None:
             return []
-        try:
-            latest, *earlier = map(int, os.read(file, _MOST_CHOICE_BYTES).split())
-        finally:
-            os.close(file)
+        latest, *earlier = map(int, content.split())
         return [latest, *earlier]
 
     def _choices(self, name: str) -> tuple[list[int], list[str]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gaborscope.arrays import Array, Floats, Indices
 from gaborscope.jit import compiled
@@ -65,7 +66,7 @@ class Tables:
         """A lone class is certain. Its table is the detector's, and says why a thing is real."""
         return len(self.classes) > 1
 
-    def contributions(self, rows: Floats) -> Floats:
+    def contributions(self, rows: ArrayLike) -> Floats:
         """Return the log-odds from each of `terms`, for each row of features."""
         rows = np.array(rows, float, order="C", ndmin=2)
         return _look_up(rows, self._layout, self._cuts, self._scores)
@@ -74,25 +75,38 @@ class Tables:
         """Split one row's contributions into those of each class."""
         return [contributions[start:end] for start, end in pairwise(self._starts.tolist())]
 
-    def logits(self, rows: Floats) -> Floats:
+    def logits(self, rows: ArrayLike) -> Floats:
         return self.summed(self.contributions(rows))
 
     def summed(self, contributions: Floats) -> Floats:
-        """Return the logits that these contributions and the intercepts add up to."""
-        sums: Floats = np.add.reduceat(contributions, self._starts[:-1], axis=-1)
-        sums += self._intercepts
-        return sums
+        """Return the logits that each row of contributions and the intercepts add up to."""
+        return _summed(contributions, self._starts, self._intercepts)
 
-    def probabilities(self, rows: Floats) -> Floats:
-        return probabilities_of(self.logits(rows)) if self.has_rivals else np.ones((len(rows), 1))
+    def probabilities(self, rows: Floats | Sequence[Floats]) -> Floats:
+        return _probabilities(self.logits(rows)) if self.has_rivals else np.ones((len(rows), 1))
 
 
-def probabilities_of(logits: Floats) -> Floats:
+@compiled
+def _summed(contributions: Floats, starts: Indices, intercepts: Floats) -> Floats:
+    logits = np.empty((len(contributions), len(intercepts)))
+    for row, of in np.ndindex(logits.shape):
+        logits[row, of] = intercepts[of] + contributions[row, starts[of] : starts[of + 1]].sum()
+    return logits
+
+
+@compiled
+def _probabilities(logits: Floats) -> Floats:
     """Return each class's sigmoid over the sum of all classes' sigmoids."""
-    logarithms = -np.logaddexp(0, -logits)
-    sigmoids: Floats = np.exp(logarithms - logarithms.max(axis=-1, keepdims=True))
-    sigmoids /= sigmoids.sum(axis=-1, keepdims=True)
-    return sigmoids
+    shares = np.empty_like(logits)
+    for row in range(len(logits)):
+        # Over the largest, the sigmoids cannot all underflow.
+        least, total = np.logaddexp(0.0, -logits[row].max()), 0.0
+        for of in range(logits.shape[1]):
+            shares[row, of] = np.exp(least - np.logaddexp(0.0, -logits[row, of]))
+            total += shares[row, of]
+        for of in range(logits.shape[1]):
+            shares[row, of] /= total
+    return shares
 
 
 def _layout(terms: Sequence[Term]) -> Indices:
@@ -117,13 +131,11 @@ def _look_up(rows: Floats, layout: Indices, cuts: Floats, scores: Floats) -> Flo
             for axis in (1, 4):
                 value = rows[row, layout[term, axis]]
                 first, count = layout[term, axis + 1], layout[term, axis + 2]
-                low, high = 0, count
-                while low < high:
-                    middle = (low + high) // 2
-                    if value >= cuts[first + middle]:
-                        low = middle + 1
-                    else:
-                        high = middle
-                cell = cell * (count + 1) + low
+                # A binary search with no branch on the value, which a processor could not foresee.
+                below, left = 0, count
+                while left:
+                    is_above = value >= cuts[np.uintp(first + below + left // 2)]
+                    below, left = below + is_above * (left - left // 2), left // 2
+                cell = cell * (count + 1) + below
             out[row, term] = scores[layout[term, 0] + cell]
     return out

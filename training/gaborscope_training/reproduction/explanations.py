@@ -123,7 +123,7 @@ def _cases(table: FeatureTable, rows: Indices, classes: Sequence[str]) -> Iterat
         (excitation,) = table.recipe.read(table.samples[row].shot()).excitations
         crop, hat = excitation.crop, excitation.hats.whole
         near = np.abs(np.arange(crop.pixels.shape[1]) - hat.centre) <= REACH * hat.width
-        yield Case(str(table.labels[row]), crop.pixels, (crop.inside > 0) & near)
+        yield Case(str(table.labels[row]), crop.pixels, (crop.density > 0) & near)
 
 
 def _trial(explain: HeatMapOf, case: Case, target: int, noise: Plane) -> Trial:

@@ -1,4 +1,4 @@
-"""The reply's figures of a cloud, and how many atoms it holds.
+"""How many atoms a cloud holds.
 
 The optical depth is summed over the condensate. Beyond it a constant background and a Gaussian
 halo are fitted, because a sum out to where the halo ends would be mostly noise and background.
@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
-from gaborscope.features.clouds.depth import DEEPEST_IMAGE, OpticalDepth
-from gaborscope.features.clouds.overview import within
+from gaborscope.features.clouds.coarse import within
+from gaborscope.features.clouds.depth import OpticalDepth
+from gaborscope.features.clouds.exposure import DEEPEST_IMAGE
 from gaborscope.features.geometry import Ellipse, View
-from gaborscope.features.reading import CloudFigures
-from gaborscope.features.solitons.cloud import Cloud
 from gaborscope.jit import compiled
 
 # In radii. The condensate lies within this, with its blur and the error of its fit.
@@ -36,29 +35,14 @@ _DENSE_STEP = 2
 class Depths(NamedTuple):
     """The optical depth around a cloud is `zero` plus `unit` times `plane`, which `view` places.
 
-    `overview` is that of the whole picture.
+    `grid` is that of the whole image.
     """
 
     plane: Plane
     view: View
     zero: float
     unit: float
-    overview: Floats
-
-
-def figures_of(depth: OpticalDepth, cloud: Cloud, upright: Ellipse, view: View) -> CloudFigures:
-    """`upright` is the cloud's rim in the pixels of `view`, whose x axis is the shot's angle."""
-    overview = cloud.overview
-    depths = Depths(cloud.plane, cloud.view, overview.base, overview.height, overview.samples)
-    peak = cloud.peak * overview.height
-    return CloudFigures(
-        x=cloud.ellipse.x,
-        y=cloud.ellipse.y,
-        radius_x=upright.radius(0) * view.column_step,
-        radius_y=upright.radius(90) * view.row_step,
-        peak=peak if math.isfinite(peak) else 0.0,
-        atoms=atoms_in(depth, depths, cloud.ellipse, cloud.others),
-    )
+    grid: Floats
 
 
 def atoms_in(
@@ -82,8 +66,8 @@ def atoms_in(
 
 def _rings_around(depths: Floats, view: View, rim: Ellipse, others: Sequence[Ellipse]) -> Floats:
     for other in others:
-        y, x = np.ogrid[: len(depths), : depths.shape[1]]
-        depths = np.where(within(other.seen_from(view), x, y, _AROUND_OTHERS), np.nan, depths)
+        is_others = within(other.seen_from(view), depths.shape, _AROUND_OTHERS)
+        depths = np.where(is_others, np.nan, depths)
     return np.array(_rings(depths, tuple(rim.seen_from(view))))
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.features.clouds.noise import noise_curve
+from gaborscope.features.clouds.planes import ranked
 from gaborscope.features.geometry import Ellipse
 from gaborscope.jit import compiled
 
@@ -82,8 +83,8 @@ def odds_by_noise(image: Array, samples: Floats, base: float, height: float) -> 
 
 def odds_by_shape(plane: Plane, rim: Ellipse) -> float:
     """Judge what a cloud with this rim was fitted to, in a plane that rises by about 1."""
-    axis = rim.long_axis
-    spokes = rim.radius(axis) * _SPOKES.real + 1j * rim.radius(axis + 90) * _SPOKES.imag
+    axis, (long, short) = rim.long_axis, rim.radii
+    spokes = long * _SPOKES.real + 1j * short * _SPOKES.imag
     rings = _rings(plane, complex(rim.x, rim.y), spokes * cmath.rect(1, math.radians(axis)))
     misfits = _shape_misfit(_CLOUDS, *rings), _shape_misfit(_BEAMS, *rings)
     return _INDEPENDENT_RINGS / 2 * math.log(misfits[0] / misfits[1])
@@ -99,10 +100,10 @@ def _rings(plane: Plane, centre: complex, spokes: Array) -> tuple[Floats, Floats
             point = centre + _RINGS[ring] * spoke
             if 1 <= point.imag <= len(plane) - 2 and 1 <= point.real <= plane.shape[1] - 2:
                 row, column = round(point.imag), round(point.real)
-                values[count] = plane[row - 1 : row + 2, column - 1 : column + 2].mean()
+                values[count] = plane[row - 1 : row + 2, column - 1 : column + 2].sum() / 9
                 count += math.isfinite(values[count])
         if count >= len(spokes) / 4:
-            levels[ring] = np.sort(values[:count])[int(_UNSHADOWED * count)]
+            levels[ring] = ranked(values[:count], int(_UNSHADOWED * count))
             weights[ring] = _RINGS[ring]
     return levels, weights / weights.sum()
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.features.clouds.planes import ranked_extreme
-from gaborscope.jit import compiled
+from gaborscope.features.clouds.planes import extremes
+from gaborscope.jit import compiled, part_of_compiled
 
 # The first band of brightness is centred on the background, and the last on the peak.
 _BANDS = 13
@@ -36,7 +36,7 @@ class NoiseCurve(NamedTuple):
 def noise_curve(image: Array, samples: Floats, base: float, height: float) -> NoiseCurve:
     stride = max(2, math.ceil(image.size / _MOST_PATCHES))
     strips = image[np.arange(0, len(image) - 2, stride)[:, np.newaxis] + np.arange(3)]
-    ends = ranked_extreme(samples, -1.0, 1), ranked_extreme(samples, 1.0, 1)
+    ends = extremes(samples, 1)
     sums = _band_sums(strips.astype(float, "C"), base, height, *ends)
     every, cut, count, _, roots = sums
     is_measured = (count >= _FEWEST_PATCHES) & (cut < _MOST_CUT * every) & (roots > 0)
@@ -70,7 +70,7 @@ def _band_sums(strips: Floats, base: float, height: float, low: float, high: flo
     return sums
 
 
-@compiled
+@part_of_compiled
 def _measure_patches(
     strip: Floats, base: float, height: float, low: float, high: float, out: Floats
 ) -> None:

@@ -3,11 +3,13 @@
 They start and end from one row to the next, all across the picture. Optics blur any real stripe.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gaborscope.arrays import Array, Floats, Plane
 from gaborscope.features.status import FailedShot, Status
-from gaborscope.jit import compiled
+from gaborscope.jit import compiled, part_of_compiled
 
 # The longest run that is bridged, at the scale of NIST's crop: about a tenth of the cloud.
 MOST_ROWS = 12
@@ -21,20 +23,43 @@ _COLUMNS_SAMPLED = 24
 # Shares of the light: rows brighter than the first are judged, and no cloud that fits into the
 # beam lets less than the second through a whole row.
 _LIT, _LOST = 0.2, 0.03
+# In read noises. A row's mean reaches this only with light.
+_LIT_OVER_NOISE = 3.0
+# With this share of its lit rows like that, a frame is at fault as a whole, and has its own status.
+_WHOLE_FRAME = 0.9
 
 
-def rows_without_counts(frames: tuple[Array, ...], read_noise: float) -> Array:
+def rows_without_counts(frames: Sequence[Array], read_noise: float) -> Array:
     """Mark the rows that are lit in only one of atoms and light, or blank or lit in the dark."""
     stride = frames[0].shape[1] // _COLUMNS_SAMPLED | 1
-    means = [np.fmax(frame[:, ::stride], 0).mean(axis=1, dtype=float) for frame in frames]
-    atoms, light, dark = (*means, np.zeros_like(means[0]))[:3]
-    level = float(np.sort(dark)[len(dark) // 2])
-    brighter, dimmer = np.maximum(atoms, light) - level, np.minimum(atoms, light) - level
-    lit = brighter > max(_LIT * brighter.max(), 3 * read_noise, _LOST * level)
-    is_blank = (dark == 0) & (level > read_noise)
-    lost: Array = lit & ((dimmer < _LOST * brighter) | (dark - level > brighter / 2) | is_blank)
-    # A whole frame like that is no fault of the transfer, and has its own status.
-    return lost & (np.count_nonzero(lost) < 0.9 * np.count_nonzero(lit))
+    means = _row_means(np.array([frame[:, ::stride] for frame in frames], float, order="C"))
+    return _unequally_lit(means, np.sort(means[2]).item(means.shape[1] // 2), read_noise)
+
+
+@compiled
+def _row_means(frames: Floats) -> Floats:
+    """A missing count is taken for 0, and so is a missing dark frame."""
+    means = np.zeros((3, frames.shape[1]))
+    for frame in range(len(frames)):
+        for row in range(frames.shape[1]):
+            for count in frames[frame, row]:
+                means[frame, row] += count / frames.shape[2] if count > 0 else 0.0
+    return means
+
+
+@compiled
+def _unequally_lit(means: Floats, offset: float, read_noise: float) -> Array:
+    lost, brightest = np.zeros(means.shape[1], np.bool_), means[:2].max() - offset
+    least, lit_rows = max(_LIT * brightest, _LIT_OVER_NOISE * read_noise, _LOST * offset), 0
+    for row in range(len(lost)):
+        atoms, light, dark = means[0, row] - offset, means[1, row] - offset, means[2, row] - offset
+        brighter, is_blank = max(atoms, light), means[2, row] == 0 and offset > read_noise
+        if brighter > least:
+            lit_rows += 1
+            lost[row] = min(atoms, light) < _LOST * brighter or dark > brighter / 2 or is_blank
+    if lost.sum() >= _WHOLE_FRAME * lit_rows:
+        lost[:] = False
+    return lost
 
 
 def too_many_rows(hint: str = "") -> FailedShot:
@@ -61,20 +86,20 @@ def bridge(plane: Plane, stale: Array) -> None:
 
 
 @compiled
-def find_stale_rows(plane: Plane, most_rows: int) -> tuple[Array, Array]:
-    """Mark each run of up to `most_rows` stale rows, and each row that starts a longer one."""
+def find_stale_rows(plane: Plane, most_rows: int) -> Array:
+    """Return two lists of marks: runs of up to `most_rows` stale rows, and longer ones' starts."""
     jumps, before = _jumps(plane), 2
-    stale, torn = np.zeros(len(plane), np.bool_), np.zeros(len(plane), np.bool_)
+    marks = np.zeros((2, len(plane)), np.bool_)
     while before < len(jumps) - 3:
         last = _end_of_run(jumps, before, most_rows)
         for row in range(before + 1, last + 1):
-            stale[row] = True
-        torn[before + 1] = _stands_alone(jumps, before, most_rows)
+            marks[0, row] = True
+        marks[1, before + 1] = _stands_alone(jumps, before, most_rows)
         before = last + 1
-    return stale, torn
+    return marks
 
 
-@compiled
+@part_of_compiled
 def _end_of_run(jumps: Floats, before: int, most_rows: int) -> int:
     """Return the last stale row of a run that follows the row `before`, or else that row."""
     beside = max(jumps[before - 2], jumps[before - 1])
@@ -87,7 +112,7 @@ def _end_of_run(jumps: Floats, before: int, most_rows: int) -> int:
     return before
 
 
-@compiled
+@part_of_compiled
 def _stands_alone(jumps: Floats, at: int, reach: int) -> bool:
     for row in range(max(at - reach, 0), min(at + reach + 1, len(jumps))):
         if row != at and jumps[at] <= _ABRUPT * jumps[row]:
@@ -95,18 +120,18 @@ def _stands_alone(jumps: Floats, at: int, reach: int) -> bool:
     return True
 
 
-@compiled
+@part_of_compiled
 def _jumps(plane: Plane) -> Floats:
     """Return the squared jump from each row to the next. A missing pixel jumps by the peak."""
     jumps, steps = np.zeros(len(plane) - 1), np.empty(plane.shape[1], np.float32)
     for row in range(len(jumps)):
         for column in range(len(steps)):
             low, high = plane[row, column], plane[row + 1, column]
-            known = low == low and high == high
-            steps[column] = high - low if known else np.float32(low == low or high == high)
+            step, either = high - low, np.float32((low == low) | (high == high))
+            steps[column] = step if step == step else either
         for stretch in range(len(steps) // _STRETCH):
             total = np.float32(0)
             for column in range(_STRETCH):
-                total += steps[stretch * _STRETCH + column]
+                total += steps[np.uintp(stretch * _STRETCH + column)]
             jumps[row] += total * total
     return jumps

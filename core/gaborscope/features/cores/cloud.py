@@ -7,10 +7,11 @@ import numpy as np
 
 from gaborscope.arrays import Array, Plane
 from gaborscope.features.clouds.atoms import Depths, atoms_in
+from gaborscope.features.clouds.coarse import CoarseImage, coarse_image, likely_cloud
 from gaborscope.features.clouds.depth import OpticalDepth
-from gaborscope.features.clouds.overview import Overview, likely_cloud, overview_of
-from gaborscope.features.clouds.planes import edge_of, normalised, resample
+from gaborscope.features.clouds.planes import edge_of, has_gaps, normalised, resample
 from gaborscope.features.clouds.refusals import (
+    CLEAR_RISE,
     NOT_ON_A_BACKGROUND,
     check_noise,
     check_shape,
@@ -25,8 +26,6 @@ from gaborscope.features.status import FailedShot, Status
 MOST_PIXELS = 512 * 512
 # Shares of the peak: the cloud's outline, and the most that its background reaches.
 _OUTLINE, _BACKGROUND = 0.3, 0.12
-# Noise and fringes rise about as far as they fall. A cloud rises this many times further.
-_LEAST_RISE = 2.5
 # The area above a tenth of the peak over that above half: 2.1 for a parabola, 3.3 for a beam.
 _BEAM_WINGS = 2.8
 # The space kept around the outline, as a share of its size. Less than half an image is cut out.
@@ -39,11 +38,11 @@ _SMALLEST_RADIUS = 6.0
 _SAMPLES = 2500
 
 
-class Cloud(NamedTuple):
+class OutlinedCloud(NamedTuple):
     """`image` is 0 on the background and 1 at the peak, and `view` places it in the caller's.
 
     `x`, `y` and `radius` are those of a disc like its outline, in the pixels of `image`. `aspect`
-    is its breadth over its length. `top` is a box around its peak, in the picture's frames.
+    is its breadth over its length. `top` is a box around its peak, in the shot's frames.
     `outline` is the ellipse with the same spread, in the caller's pixels.
     """
 
@@ -58,27 +57,25 @@ class Cloud(NamedTuple):
     depths: Depths
 
 
-def find_cloud(depth: OpticalDepth) -> Cloud:
+def find_cloud(depth: OpticalDepth) -> OutlinedCloud:
     """Return the cloud, or fail the shot with what is there instead."""
-    overview = overview_of(depth)
-    base, height = _levels_of_overview(depth, overview)
-    rows, columns = _box(overview.smooth > base + _OUTLINE * height, depth)
-    odds_of_beam = check_noise(depth, overview, (rows, columns))
+    coarse = coarse_image(depth)
+    base, height = _levels(depth, coarse)
+    rows, columns = _box(coarse.smooth > base + _OUTLINE * height, depth)
+    odds_of_beam = check_noise(depth, coarse, (rows, columns))
     # A box has the shape of a flat-topped beam, so shape counts only with a Gaussian's wings.
-    wings, middle = (np.count_nonzero(overview.smooth > base + at * height) for at in (0.1, 0.5))
+    wings, middle = (np.count_nonzero(coarse.smooth > base + at * height) for at in (0.1, 0.5))
     if wings > _BEAM_WINGS * middle:
-        check_shape(
-            normalised(overview.smooth, base, height), likely_cloud(overview, 1), odds_of_beam
-        )
+        check_shape(normalised(coarse.smooth, base, height), likely_cloud(coarse), odds_of_beam)
     aspect = depth.shot.pixel_aspect
     pixels = (rows.stop - rows.start) * (columns.stop - columns.start) * max(aspect, 1 / aspect)
     values, view = depth.region(rows, columns, math.ceil(math.sqrt(pixels / MOST_PIXELS)))
     image, view = _with_square_pixels(_filled(normalised(values, base, height)), view, aspect)
-    depths = Depths(image, view, base, height, overview.samples)
+    depths = Depths(image, view, base, height, coarse.samples)
     return _outlined(depths, View.upright(*depth.shot.origin, 1))
 
 
-def figures_of(depth: OpticalDepth, cloud: Cloud, angle: float) -> CloudFigures:
+def figures_of(depth: OpticalDepth, cloud: OutlinedCloud, angle: float) -> CloudFigures:
     outline, shrink = cloud.outline, 1 - _OUTLINE ** (2 / 3)
     # A Thomas-Fermi cloud with this outline ends here, and a box sooner.
     rim = Ellipse(outline.x, outline.y, *(shrink * term for term in outline[2:]))
@@ -87,20 +84,18 @@ def figures_of(depth: OpticalDepth, cloud: Cloud, angle: float) -> CloudFigures:
     return CloudFigures(outline.x, outline.y, *radii, cloud.depths.unit, atoms)
 
 
-def _levels_of_overview(depth: OpticalDepth, overview: Overview) -> tuple[float, float]:
+def _levels(depth: OpticalDepth, coarse: CoarseImage) -> tuple[float, float]:
     """A box may fill most of the image, so the background is read along the image's edge."""
-    edge = edge_of(overview.samples)
+    edge = edge_of(coarse.samples)
     edge = np.sort(edge[np.isfinite(edge)])
     # Where the beam does not reach the edge, the cloud is small beside the rest.
-    is_lit = len(edge) > sum(overview.samples.shape)
-    base = float(edge[len(edge) * 2 // 5]) if is_lit else overview.base
-    height = float(overview.smooth.max()) - base
-    if not height > _LEAST_RISE * max(base - float(overview.smooth.min()), 0):
-        fail_without_cloud(depth, overview)
+    is_lit = len(edge) > sum(coarse.samples.shape)
+    base = float(edge[len(edge) * 2 // 5]) if is_lit else coarse.base
+    height = float(coarse.smooth.max()) - base
+    if not height > CLEAR_RISE * max(base - float(coarse.smooth.min()), 0):
+        fail_without_cloud(depth, coarse)
     # A probe beam that overfills the sensor is bright and uneven along the edge.
-    low, high = np.sort(rim := edge_of(overview.smooth[1:-1, 1:-1]))[
-        [len(rim) // 4, -len(rim) // 4]
-    ]
+    low, high = np.sort(rim := edge_of(coarse.smooth[1:-1, 1:-1]))[[len(rim) // 4, -len(rim) // 4]]
     if min(base, high - low) > _BACKGROUND * height:
         raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     return base, height
@@ -123,7 +118,7 @@ def _box(inside: Array, depth: OpticalDepth) -> tuple[slice, slice]:
 def _filled(image: Plane) -> Plane:
     """Give each missing pixel the mean of the known ones around it, from ever further away."""
     for reach in 1, 2, 4, 8, 16:
-        if not math.isnan(image.sum()):
+        if not has_gaps(image):
             return image
         known = image == image
         means = blurred(np.where(known, image, 0), reach) / blurred(known.astype(np.float32), reach)
@@ -142,7 +137,7 @@ def _with_square_pixels(image: Plane, view: View, aspect: float) -> tuple[Plane,
     return square, view._replace(column_x=view.column_x * across, row_y=view.row_y * down)
 
 
-def _outlined(depths: Depths, frame: View) -> Cloud:
+def _outlined(depths: Depths, frame: View) -> OutlinedCloud:
     """Take the levels again from this image alone, so that it reads the same from the log."""
     image, view, zero, unit, _ = depths
     step = max(min(math.isqrt(image.size // _SAMPLES), min(image.shape) // 16), 1)
@@ -171,7 +166,7 @@ def _outlined(depths: Depths, frame: View) -> Cloud:
     own = Ellipse(centre[0] * step, centre[1] * step, yy * scale, -xy * scale, xx * scale)
     outline = own.seen_from(View.upright(0, 0, 1).seen_from(view))
     depths = depths._replace(plane=image, zero=zero + unit * base, unit=unit * (peak - base))
-    return Cloud(image, view, own.x, own.y, radius * step, aspect, top, outline, depths)
+    return OutlinedCloud(image, view, own.x, own.y, radius * step, aspect, top, outline, depths)
 
 
 def _check_size(radius: float, cut: float, perimeter: float) -> None:

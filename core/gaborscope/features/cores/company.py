@@ -9,7 +9,7 @@ import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.cores.catalogue import COLUMNS, DEPTH, OWN_FEATURES, WIDTH
-from gaborscope.jit import compiled
+from gaborscope.jit import compiled, part_of_compiled
 
 _FIRST = len(OWN_FEATURES)
 _CONTRAST, _SURROUND = COLUMNS["hole_contrast"], COLUMNS["hole_surround"]
@@ -18,7 +18,7 @@ _PROMINENCE, _LOCAL_PROMINENCE = COLUMNS["hole_prominence"], COLUMNS["local_prom
 _EXCESS, _LEAD = COLUMNS["hole_excess"], COLUMNS["hole_lead"]
 
 
-@compiled
+@part_of_compiled
 def _ramp(value: float, low: float, high: float) -> float:
     return min(max((value - low) / (high - low), 0.0), 1.0)
 

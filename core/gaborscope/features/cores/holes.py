@@ -6,11 +6,11 @@ import numpy as np
 
 from gaborscope.arrays import Floats, Plane
 from gaborscope.features.cores.catalogue import COLUMNS, HOLE_FEATURES
-from gaborscope.features.cores.cloud import Cloud
+from gaborscope.features.cores.cloud import OutlinedCloud
 from gaborscope.features.cores.company import compare_holes
 from gaborscope.features.cores.proposals import Proposals
 from gaborscope.features.cores.scales import Level
-from gaborscope.jit import compiled
+from gaborscope.jit import compiled, part_of_compiled
 
 _RAYS = 12
 _DIRECTIONS = np.array([(math.cos(a), math.sin(a)) for a in np.arange(_RAYS) * math.tau / _RAYS])
@@ -27,7 +27,7 @@ _FINER, _WIDER = COLUMNS["finer_response"], COLUMNS["wider_response"]
 _DOWNHILL, _FURTHEST = 1.1, 0.45
 
 
-def measure_holes(cloud: Cloud, levels: list[Level], proposals: Proposals) -> Floats:
+def measure_holes(cloud: OutlinedCloud, levels: list[Level], proposals: Proposals) -> Floats:
     """Return HOLE_FEATURES for each hole, and move each to its true centre."""
     holes, responses, textures = proposals
     rows = np.empty((len(holes), len(HOLE_FEATURES)))
@@ -46,7 +46,7 @@ def measure_holes(cloud: Cloud, levels: list[Level], proposals: Proposals) -> Fl
     return rows
 
 
-@compiled
+@part_of_compiled
 def _at(plane: Plane, x: float, y: float) -> float:
     x, y = min(max(x, 0.0), plane.shape[1] - 1.001), min(max(y, 0.0), len(plane) - 1.001)
     left, top = np.uintp(x), np.uintp(y)
@@ -56,7 +56,7 @@ def _at(plane: Plane, x: float, y: float) -> float:
     return float(near + (y - top) * (far - near))
 
 
-@compiled
+@part_of_compiled
 def _roundness(plane: Plane, x: float, y: float, reach: float) -> float:
     """Return the weakest curvature over the strongest, between points this far from the centre."""
     twice, slant = 2 * _at(plane, x, y), reach / math.sqrt(2)
@@ -68,7 +68,7 @@ def _roundness(plane: Plane, x: float, y: float, reach: float) -> float:
     return max((mean - swing) / max(mean + swing, 1e-6), -1.0)
 
 
-@compiled
+@part_of_compiled
 def _bumps_near(response: Plane, x: int, y: int) -> float:
     squares, count = np.float32(0), 0
     for row in range(max(y - _NEARBY, 0), min(y + _NEARBY + 1, len(response))):
@@ -91,7 +91,7 @@ def _respond(
             rows[index, column] = _at(response, x / step, y / step) / strength
 
 
-@compiled
+@part_of_compiled
 def _lean(rays: Floats, ring: int) -> tuple[float, float]:
     """Return by how much a ring rises from its middle towards +x, and towards +y."""
     along_x = along_y = 0.0

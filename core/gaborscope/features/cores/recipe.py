@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from gaborscope.features.base import BaseRecipe
 from gaborscope.features.clouds.depth import CameraFrames, optical_depth
 from gaborscope.features.cores.catalogue import COLUMNS, DEPTH, HOLE_FEATURES, WIDTH
-from gaborscope.features.cores.cloud import Cloud, figures_of, find_cloud
+from gaborscope.features.cores.cloud import OutlinedCloud, figures_of, find_cloud
 from gaborscope.features.cores.holes import measure_holes
 from gaborscope.features.cores.proposals import propose
 from gaborscope.features.cores.scales import levels_of
@@ -80,7 +80,7 @@ class CoreRecipe(BaseRecipe):
                 candidates = weigh_holes(cloud, judge or self.bundled_judge())
                 # Cores show in a top that is cut flat, but an opaque cloud's noise mimics them.
                 if isinstance(depth, CameraFrames) or not candidates.taken:
-                    depth.check_core(*cloud.top)
+                    depth.check_middle(*cloud.top)
         except FailedShot as failure:
             return Reading(shot.shape, failure.status, str(failure), angle=angle)
         return Reading(
@@ -103,7 +103,7 @@ class CoreRecipe(BaseRecipe):
         return self.model_validate(self.model_dump() | {"kept": tuple(names)})
 
 
-def weigh_holes(cloud: Cloud, judge: Judge) -> Candidates:
+def weigh_holes(cloud: OutlinedCloud, judge: Judge) -> Candidates:
     levels = levels_of(cloud.image)
     proposals = propose(levels)
     rows = measure_holes(cloud, levels, proposals)
@@ -113,7 +113,7 @@ def weigh_holes(cloud: Cloud, judge: Judge) -> Candidates:
     return Candidates(places[kept], cloud.view, rows[kept], judge(rows[kept]))
 
 
-def _cores(cloud: Cloud, candidates: Candidates, angle: float) -> tuple[Core, ...]:
+def _cores(cloud: OutlinedCloud, candidates: Candidates, angle: float) -> tuple[Core, ...]:
     taken, step, turn = np.array(candidates.taken, int), cloud.view.column_step, math.radians(angle)
     column, row, width = candidates.places[taken].T
     (x, y), (centre_x, centre_y) = cloud.view.point(column, row), cloud.view.point(cloud.x, cloud.y)

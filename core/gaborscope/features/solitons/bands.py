@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaborscope.arrays import Plane
-from gaborscope.features.solitons.crop import Crop
-from gaborscope.jit import compiled
+from gaborscope.arrays import Array, Plane
+from gaborscope.jit import part_of_compiled
 
 # Twelve bands span the cloud, and two on each side lie beyond it.
 BANDS, BANDS_A_RADIUS = 16, 6
@@ -16,7 +15,7 @@ HEIGHTS = ((np.arange(BANDS) - (BANDS - 1) / 2) / BANDS_A_RADIUS).astype(np.floa
 SCALES = (2.0 ** (np.arange(12) / 2)).astype(np.float32)
 # A filter ends this many times its scale from its centre.
 REACH = 4
-MARGIN = math.ceil(REACH * SCALES[-1])
+MARGIN = REACH * math.ceil(SCALES[-1])
 
 # Weighted means over the bands. A stripe leaves the two TEXTURE rows empty, and lumps do not.
 WHOLE, TOP, BOTTOM, TEXTURE, FINE_TEXTURE, ABOVE, BELOW = range(7)
@@ -66,18 +65,20 @@ class Bands(NamedTuple):
     radius_y: float
 
 
-def cut_into_bands(upright: Crop) -> Bands:
-    ellipse = upright.ellipse
-    centre, (radius_x, radius_y) = ellipse.x + MARGIN, ellipse.reach
-    planes = upright.fringes.cleaned, upright.density, upright.measured
-    excess, density, seen = _band_means(*planes, ellipse.y, radius_y)
-    inner, outer, profiles, level = _weigh(excess, density, seen, centre, radius_x)
-    return Bands(excess, density, inner, outer, profiles, level, centre, radius_x, radius_y)
+@part_of_compiled
+def cut_into_bands(
+    residual: Plane, cloud: Plane, measured: Array, rim: tuple[float, float, float, float]
+) -> Bands:
+    """`rim` is the cloud's centre and its two radii."""
+    x, y, radius_x, radius_y = rim
+    excess, density, seen = _band_means(residual, cloud, measured, y, radius_y)
+    inner, outer, profiles, level = _weigh(excess, density, seen, x + MARGIN, radius_x)
+    return Bands(excess, density, inner, outer, profiles, level, x + MARGIN, radius_x, radius_y)
 
 
-@compiled
+@part_of_compiled
 def _band_means(
-    excess: Plane, density: Plane, measured: Plane, middle: float, radius: float
+    excess: Plane, density: Plane, measured: Array, middle: float, radius: float
 ) -> tuple[Plane, Plane, Plane]:
     """Return each band's excess and density, and the share of it that was measured."""
     columns = excess.shape[1]
@@ -91,13 +92,14 @@ def _band_means(
             one, two = means[0, band, MARGIN:], means[1, band, MARGIN:]
             three = means[2, band, MARGIN:]
             for column in range(columns):
-                one[column] += weight * excess[row, column] * measured[row, column]
+                seen = weight * np.float32(measured[row, column])
+                one[column] += seen * excess[row, column]
                 two[column] += weight * density[row, column]
-                three[column] += weight * measured[row, column]
+                three[column] += seen
     return means[0], means[1], means[2]
 
 
-@compiled
+@part_of_compiled
 def _weigh(
     excess: Plane, density: Plane, seen: Plane, centre: float, radius: float
 ) -> tuple[Plane, Plane, Plane, Plane]:
@@ -135,25 +137,38 @@ def _weigh(
     return inner, outer, profiles, level
 
 
-@compiled
+@part_of_compiled
 def filter_profiles(bands: Bands, scales: int) -> Plane:
-    """Return the even response of each profile, as (scale, profile, column), within the cloud."""
-    profiles = bands.profiles
-    responses = np.zeros((scales, len(profiles), profiles.shape[1]), np.float32)
-    first = max(int(bands.centre - _FILTERED * bands.radius_x), MARGIN)
-    end = min(int(bands.centre + _FILTERED * bands.radius_x) + 1, profiles.shape[1] - MARGIN)
+    """Return the even responses of WHOLE, TOP and BOTTOM, as (scale, profile, column)."""
+    responses = np.zeros((scales, 3, len(bands.level)), np.float32)
     for scale in range(scales):
-        for row in range(len(profiles)):
-            response = responses[scale, row, first:end]
-            for tap in range(int(REACH * SCALES[scale]) + 1):
-                gain = KERNELS[EVEN, scale, MARGIN + tap] * np.float32(1 if tap else 0.5)
-                left, right = profiles[row, first - tap :], profiles[row, first + tap :]
-                for column in range(len(response)):
-                    response[column] += gain * (left[column] + right[column])
+        add_response(bands, TOP, scale, responses[scale, TOP])
+        add_response(bands, BOTTOM, scale, responses[scale, BOTTOM])
+        for column in range(len(bands.level)):
+            both = responses[scale, TOP, column] + responses[scale, BOTTOM, column]
+            responses[scale, WHOLE, column] = both * np.float32(0.5)
     return responses
 
 
-@compiled
+@part_of_compiled
+def add_response(bands: Bands, profile: int, scale: int, out: Plane) -> None:
+    """Add one profile's even response within the cloud. Four taps a pass take half the time."""
+    first = max(int(bands.centre - _FILTERED * bands.radius_x), MARGIN)
+    end = min(int(bands.centre + _FILTERED * bands.radius_x) + 1, len(out) - MARGIN)
+    values, gains, response = bands.profiles[profile], KERNELS[EVEN, scale, MARGIN:], out[first:end]
+    for column in range(len(response)):
+        response[column] += gains[0] * values[np.uintp(first + column)]
+    for tap in range(1, int(REACH * SCALES[scale]) + 1, 4):
+        four = gains[tap], gains[tap + 1], gains[tap + 2], gains[tap + 3]
+        for column in range(len(response)):
+            total = response[column]
+            for more in range(4):
+                left, right = first + column - tap - more, first + column + tap + more
+                total += four[more] * (values[np.uintp(left)] + values[np.uintp(right)])
+            response[column] = total
+
+
+@part_of_compiled
 def filter_at(values: Plane, kind: int, scale: int, column: int) -> float:
     """Return one filter's response at one column of a band or a profile."""
     reach, total = int(REACH * SCALES[scale]), np.float32(0)
@@ -163,7 +178,7 @@ def filter_at(values: Plane, kind: int, scale: int, column: int) -> float:
     return np.float64(total)
 
 
-@compiled
+@part_of_compiled
 def summit(before: float, here: float, after: float) -> float:
     """Return the offset of the top of the parabola through three samples, within half a step."""
     return min(max((after - before) / (2 * (2 * here - before - after) + 1e-12), -0.5), 0.5)

@@ -5,9 +5,11 @@ Lengths are in the crop's pixels, and top is its higher rows.
 
 import math
 from collections.abc import Callable
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from gaborscope.features.declaration import Feature
+from gaborscope.features.geometry import MIDDLE_X, MIDDLE_Y
 from gaborscope.features.solitons.dip_features import DIP_FEATURES
 
 if TYPE_CHECKING:
@@ -38,17 +40,20 @@ def _unless_slight(limit: float, slight: Wording, marked: Wording) -> Wording:
 
 def _quadrant(name: str) -> tuple[Feature, Getter]:
     meaning = f"the filter's response at the dip's {name.replace('_', ' ')}"
-    return Feature(name, "", meaning), lambda e: getattr(e.response.quadrants, name)
+    return Feature(name, "", meaning), attrgetter(f"response.quadrants.{name}")
 
 
 def _quadrant_ratio(first: str, second: str) -> tuple[Feature, Getter]:
     places = [f"the {name.replace('_', ' ')}" for name in (first, second)]
     meaning = f"the filter's response in {places[0]} over that in {places[1]}"
     wording = _ratio("the filter responds {} times more strongly", *places)  # type: ignore[arg-type]
-    over, under = _quadrant(first)[1], _quadrant(second)[1]
-    return Feature(
-        f"{first}_over_{second}", "", meaning, wording
-    ), lambda e: over(e) / max(under(e), 1e-9)
+    both = attrgetter(f"response.quadrants.{first}", f"response.quadrants.{second}")
+
+    def ratio(excitation: "Excitation") -> float:
+        over, under = both(excitation)
+        return float(over / max(under, 1e-9))
+
+    return Feature(f"{first}_over_{second}", "", meaning, wording), ratio
 
 
 def _half_differences(prefix: str, seen: str, getters: tuple[Getter, Getter, Getter]) -> Group:
@@ -120,12 +125,36 @@ _NOISE = Feature(
     "the cloud's lumps and noise are {:.1%} of the dip's depth".format,
     of_measurement=True,
 )
+_DIP_X = Feature(
+    "dip_x",
+    "px",
+    "the column where the dip is deepest",
+    lambda x: f"the dip is deepest in column {x:.0f} of the crop, whose middle is {MIDDLE_X:.0f}",
+)
+_DIP_Y = Feature(
+    "dip_y",
+    "px",
+    "the row where the dip is deepest",
+    lambda y: f"the dip is deepest in row {y:.0f} of the crop, whose middle is {MIDDLE_Y:.0f}",
+)
+_AMPLITUDE = Feature(
+    "log_amplitude",
+    "",
+    "the logarithm of the dip's amplitude",
+    lambda log: f"the dip's amplitude is {math.exp(log):.3g} (logarithm {log:.2f})",
+)
+_SHOULDER = Feature(
+    "log_shoulder",
+    "",
+    "the logarithm of the shoulders' height",
+    lambda log: f"the shoulders' factor is {math.exp(log):.3g} (logarithm {log:.2f})",
+)
 
 GROUPS: dict[str, Group] = {
     "GF": {
         **dict(map(_quadrant, ("top_left", "top_right", "bottom_left", "bottom_right"))),
-        Feature("dip_x", "px", "the column where the dip is deepest"): lambda e: e.response.x,
-        Feature("dip_y", "px", "the row where the dip is deepest"): lambda e: e.response.y,
+        _DIP_X: lambda e: e.response.x,
+        _DIP_Y: lambda e: e.response.y,
     },
     "ratios": dict(
         [
@@ -136,14 +165,10 @@ GROUPS: dict[str, Group] = {
         ]
     ),
     "PF": {
-        Feature("log_amplitude", "", "the logarithm of the dip's amplitude"): lambda e: (
-            e.hats.whole.log_amplitude
-        ),
+        _AMPLITUDE: lambda e: e.hats.whole.log_amplitude,
         Feature("centre", "px", "the dip's fitted centre"): lambda e: e.hats.whole.centre,
         Feature("width", "px", "the dip's width"): lambda e: e.hats.whole.width,
-        Feature("log_shoulder", "", "the logarithm of the shoulders' height"): lambda e: (
-            e.hats.whole.log_shoulder
-        ),
+        _SHOULDER: lambda e: e.hats.whole.log_shoulder,
         Feature("skew", "", "the dip's skew, positive if its left shoulder is higher"): lambda e: (
             e.hats.whole.skew
         ),

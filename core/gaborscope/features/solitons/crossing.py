@@ -18,13 +18,13 @@ from gaborscope.features.solitons.bands import (
     filter_at,
     summit,
 )
-from gaborscope.jit import compiled
+from gaborscope.jit import part_of_compiled
 
 # In radii: how far above and below a vortex's core its bright shoulders lie.
 _SHOULDERS = 0.22
 
 
-class Section(NamedTuple):
+class CrossSection(NamedTuple):
     """For each band at one column: the filters' responses, and the density around it."""
 
     even: Floats
@@ -32,19 +32,19 @@ class Section(NamedTuple):
     level: Floats
 
 
-@compiled
-def section_at(bands: Bands, column: int, scale: int) -> Section:
+@part_of_compiled
+def section_at(bands: Bands, column: int, scale: int) -> CrossSection:
     even, odd, level = np.empty(BANDS), np.empty(BANDS), np.empty(BANDS)
     for band in range(BANDS):
         excess = bands.excess[band]
         even[band] = filter_at(excess, EVEN, scale, column)
         odd[band] = filter_at(excess, ODD, scale, column)
         level[band] = max(bands.density[band, column] + filter_at(excess, BLUR, scale, column), 0.0)
-    return Section(even, odd, level)
+    return CrossSection(even, odd, level)
 
 
-@compiled
-def crossing(bands: Bands, column: int, section: Section, depth: float) -> tuple[float, ...]:
+@part_of_compiled
+def crossing(bands: Bands, column: int, section: CrossSection, depth: float) -> tuple[float, ...]:
     """Return the features of `dip_features.CROSSING`."""
     even, odd, level = section
     overlap = levels = beyond = seen_beyond = 0.0
@@ -71,7 +71,7 @@ def crossing(bands: Bands, column: int, section: Section, depth: float) -> tuple
     )
 
 
-@compiled
+@part_of_compiled
 def raggedness(bands: Bands, column: int, even: Floats) -> float:
     total = square = 1e-9
     for band in range(1, BANDS - 1):
@@ -82,8 +82,8 @@ def raggedness(bands: Bands, column: int, even: Floats) -> float:
     return math.sqrt(square / total)
 
 
-@compiled
-def core(bands: Bands, column: int, section: Section) -> tuple[float, float, float, float]:
+@part_of_compiled
+def core(bands: Bands, column: int, section: CrossSection) -> tuple[float, float, float, float]:
     """Return the contrast at the deepest point, its height in radii, the twist there and the focus.
 
     The twist is positive for bright shoulders at the top left and the bottom right.

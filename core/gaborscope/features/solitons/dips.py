@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gaborscope.arrays import Floats, Plane
+from gaborscope.arrays import Array, Floats, Indices, Plane
 from gaborscope.features.solitons.bands import (
     ABOVE,
     BANDS,
@@ -20,6 +20,7 @@ from gaborscope.features.solitons.bands import (
     TOP,
     WHOLE,
     Bands,
+    add_response,
     cut_into_bands,
     filter_at,
     filter_profiles,
@@ -36,7 +37,7 @@ from gaborscope.features.solitons.proposals import (
     depth_of,
     find_peaks,
 )
-from gaborscope.jit import compiled
+from gaborscope.jit import compiled, part_of_compiled
 
 _COUNT = len(DIP_FEATURES)
 # The widest filter, as a share of the cloud's radius along its axis.
@@ -49,6 +50,11 @@ _LEAST_CONTRAST, _LEAST_OVER_TEXTURE, _LEAST_BEYOND = 0.035, 1.6, 0.009
 _EVEN_CONTRAST, _CORE_CONTRAST = 0.07, 0.13
 # The ripples beside a dip fade to half within this many of its widths.
 _RIPPLE_REACH = 5.0
+# A usual size is a mean within this many radii. In each of so many passes, values are held at
+# this many times the last mean, so that the dips themselves hardly count.
+_BULK, _PASSES, _HELD_AT = 0.8, 4, 1.5
+# In radii. All of the condensate lies within this, with the error of its fit.
+_ALL_ATOMS = 1.2
 # The least noise in optical depth that a picture is taken to have, since a drawn one has none.
 _QUIETEST = 1e-3
 
@@ -58,25 +64,28 @@ def find_dips(upright: Crop) -> tuple[Floats, Floats]:
 
     A place is the column and row of its deepest point, its width, and its signed twist.
     """
-    bands = cut_into_bands(upright)
-    widest = min(_WIDEST * bands.radius_x, bands.radius_y)
-    scales = min(int(2 * math.log2(widest)) + 2, len(SCALES))
-    places, rows = _measure(bands, scales, upright.ellipse.y)
-    order = places[:, 0].argsort()
-    return places[order], rows[order]
+    rim = upright.ellipse.x, upright.ellipse.y, *upright.ellipse.reach
+    return _measure(upright.fringes.cleaned, upright.density, upright.measured, rim)
 
 
 @compiled
-def _measure(bands: Bands, scales: int, middle: float) -> tuple[Floats, Floats]:
-    responses = filter_profiles(bands, scales)
-    peaks, chance = find_peaks(bands, responses), _chance(bands, responses)
+def _measure(
+    residual: Plane, cloud: Plane, measured: Array, rim: tuple[float, float, float, float]
+) -> tuple[Floats, Floats]:
+    bands = cut_into_bands(residual, cloud, measured, rim)
+    widest = min(_WIDEST * bands.radius_x, bands.radius_y)
+    responses = filter_profiles(bands, min(int(2 * math.log2(widest)) + 2, len(SCALES)))
+    peaks, line_noise = find_peaks(bands, responses), _usual(responses[0, WHOLE], bands, _PASSES)
     misfit = _usual(bands.profiles[WHOLE], bands, 1)
     places, rows, count = np.empty((len(peaks), 4)), np.empty((len(peaks), _COUNT)), 0
-    for index in range(len(peaks)):
+    for index in _left_to_right(peaks):
         peak = peaks[index]
         column, scale = int(peak[COLUMN]), int(peak[SCALE])
         depth, depths = depth_of(responses[scale], column), _depth(bands, responses, peak)
-        if depths[1] < _LEAST_CONTRAST or depth < _LEAST_OVER_TEXTURE * chance[scale, 0]:
+        if depths[1] < _LEAST_CONTRAST:
+            continue
+        over_texture = depth / _chance(bands, scale, (TEXTURE, FINE_TEXTURE))
+        if over_texture < _LEAST_OVER_TEXTURE:
             continue
         valley = _valley(bands, responses, peak)
         if valley[2] < _LEAST_BEYOND:
@@ -88,49 +97,60 @@ def _measure(bands: Bands, scales: int, middle: float) -> tuple[Floats, Floats]:
         values = (
             *depths,
             *_size(bands, responses, peak),
-            *(depth / chance[scale, 0], depth / chance[scale, 1], depth / chance[scale, 2]),
+            *(over_texture, depth / _usual(responses[scale, WHOLE], bands, _PASSES)),
+            depth / _chance(bands, scale, (ABOVE, BELOW)),
             *(depth / _surroundings(bands, column, scale), misfit),
             *crossing(bands, column, section, depth),
             *(contrast, abs(height), abs(twist), focus),
             *_sides(bands, column, scale, peak[WIDTH]),
             *valley,
-            *_pixel_lines(bands, peak, depth, chance[0, 1]),
+            *_pixel_lines(bands, peak, depth, line_noise),
             *_neighbours(bands, responses, peaks, index),
         )
         for feature in range(_COUNT):
             rows[count, feature] = values[feature]
-        places[count, 0], places[count, 1] = peak[X] - MARGIN, middle + height * bands.radius_y
+        places[count, 0], places[count, 1] = peak[X] - MARGIN, rim[1] + height * bands.radius_y
         places[count, 2], places[count, 3] = peak[WIDTH], twist
         count += 1
     return places[:count], rows[:count]
 
 
-@compiled
-def _chance(bands: Bands, responses: Plane) -> Floats:
-    """Return each scale's usual response: to the texture, along the cloud, and beyond it."""
-    chance = np.empty((len(responses), 3))
-    for scale in range(len(responses)):
-        rows = responses[scale]
-        chance[scale, 0] = _usual(rows[TEXTURE], bands, 4) + _usual(rows[FINE_TEXTURE], bands, 4)
-        chance[scale, 1] = _usual(rows[WHOLE], bands, 4)
-        chance[scale, 2] = _usual(rows[ABOVE], bands, 4) + _usual(rows[BELOW], bands, 4)
-    return chance
+@part_of_compiled
+def _left_to_right(peaks: Floats) -> Indices:
+    order = np.empty(len(peaks), np.intp)
+    for index in range(len(peaks)):
+        before = 0
+        for other in range(len(peaks)):
+            before += (peaks[other, X], other) < (peaks[index, X], index)
+        order[before] = index
+    return order
 
 
-@compiled
+@part_of_compiled
+def _chance(bands: Bands, scale: int, profiles: tuple[int, int]) -> float:
+    """Return the sum of two profiles' usual responses."""
+    total = 0.0
+    for profile in profiles:
+        response = np.zeros(len(bands.level), np.float32)
+        add_response(bands, profile, scale, response)
+        total += _usual(response, bands, _PASSES)
+    return total
+
+
+@part_of_compiled
 def _usual(row: Plane, bands: Bands, passes: int) -> float:
-    """Return a row's mean size within 0.8 radii. Each further pass holds large values down."""
-    first = max(int(bands.centre - 0.8 * bands.radius_x), 0)
+    """Return a row's mean size in the cloud's bulk. Each further pass holds large values down."""
+    first = max(int(bands.centre - _BULK * bands.radius_x), 0)
     values, usual = row[first : int(2 * bands.centre) - first], np.float32(math.inf)
     for _ in range(passes):
         total = np.float32(0)
         for index in range(len(values)):
-            total += min(abs(values[index]), np.float32(1.5) * usual)
+            total += min(abs(values[index]), np.float32(_HELD_AT) * usual)
         usual = total / np.float32(len(values))
     return float(usual) + _QUIETEST
 
 
-@compiled
+@part_of_compiled
 def _depth(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, float, float, float]:
     column, scale = int(peak[COLUMN]), int(peak[SCALE])
     here, fitted = responses[scale, :, column], float(bands.level[column])
@@ -145,7 +165,7 @@ def _depth(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, float, 
     )
 
 
-@compiled
+@part_of_compiled
 def _size(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, ...]:
     column, scale, width = int(peak[COLUMN]), int(peak[SCALE]), peak[WIDTH]
     here = responses[scale, :, column]
@@ -161,7 +181,7 @@ def _size(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, ...]:
     )
 
 
-@compiled
+@part_of_compiled
 def _surroundings(bands: Bands, column: int, scale: int) -> float:
     """Return the raggedness on both sides, which a dust ring or a curved fringe raises."""
     even, total = np.empty(BANDS), _QUIETEST
@@ -173,7 +193,7 @@ def _surroundings(bands: Bands, column: int, scale: int) -> float:
     return total
 
 
-@compiled
+@part_of_compiled
 def _sides(bands: Bands, column: int, scale: int, width: float) -> tuple[float, ...]:
     """The profile is sampled every half width. Shoulders lie within three, and far sides beyond."""
     floor, left, right, step = math.inf, -math.inf, -math.inf, 0.0
@@ -189,7 +209,7 @@ def _sides(bands: Bands, column: int, scale: int, width: float) -> tuple[float, 
     return floor, low, high, (low - floor) / max(high - floor, _QUIETEST), abs(step)
 
 
-@compiled
+@part_of_compiled
 def _valley(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, float, float]:
     """These are read from the density itself, so a poor fit of the cloud does not make them."""
     column, scale = int(peak[COLUMN]), int(peak[SCALE])
@@ -197,14 +217,14 @@ def _valley(bands: Bands, responses: Plane, peak: Floats) -> tuple[float, float,
     deeper = TOP if here[TOP] > here[BOTTOM] else BOTTOM
     left = total = _QUIETEST
     for at in range(MARGIN, len(bands.level) - MARGIN):
-        if abs(at - bands.centre) < 1.2 * bands.radius_x:
+        if abs(at - bands.centre) < _ALL_ATOMS * bands.radius_x:
             atoms = bands.level[at] + bands.profiles[WHOLE, at]
             left, total = left + (atoms if at < column else 0.0), total + atoms
     outer = min(left, total - left) / max(total, 1.0)
     return _prominence(bands, WHOLE, peak), _prominence(bands, deeper, peak), outer
 
 
-@compiled
+@part_of_compiled
 def _prominence(bands: Bands, part: int, peak: Floats) -> float:
     """Return how far the density rises on its lower side, as a share of the density there."""
     floor, left, right = math.inf, -math.inf, -math.inf
@@ -218,7 +238,7 @@ def _prominence(bands: Bands, part: int, peak: Floats) -> float:
     return (min(left, right) - floor) / (max(min(left, right), 0.0) + THIN)
 
 
-@compiled
+@part_of_compiled
 def _pixel_lines(bands: Bands, peak: Floats, depth: float, finest: float) -> tuple[float, float]:
     """A sensor's faults step from one line to the next, which no image of atoms does."""
     profile, steepest, width = bands.profiles[WHOLE], 0.0, peak[WIDTH]
@@ -228,7 +248,7 @@ def _pixel_lines(bands: Bands, peak: Floats, depth: float, finest: float) -> tup
     return steepest * width / depth, depth * math.sqrt(width) / finest
 
 
-@compiled
+@part_of_compiled
 def _neighbours(bands: Bands, responses: Plane, peaks: Floats, index: int) -> tuple[float, ...]:
     """The neighbour is the peak whose ripples would be strongest here."""
     own, neighbour, ripple, crowd = peaks[index], peaks[index], 0.0, 0.0
@@ -255,12 +275,12 @@ def _neighbours(bands: Bands, responses: Plane, peaks: Floats, index: int) -> tu
     )
 
 
-@compiled
+@part_of_compiled
 def _fine(scale: int) -> int:
     """Return the scale of a blur a quarter as wide, which leaves the dip's shape as it is."""
     return max(scale - 4, 0)
 
 
-@compiled
+@part_of_compiled
 def _within(bands: Bands, column: float) -> int:
     return min(max(int(column + 0.5), MARGIN), len(bands.level) - MARGIN - 1)

@@ -1,13 +1,14 @@
-"""NIST's description of a dip: a skewed Mexican hat, fitted to the cloud's column sums."""
+"""NIST's description of a dip: a skewed Mexican hat on the cloud's column sums, and its quality."""
 
 import math
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from gaborscope.arrays import Array, Floats
-from gaborscope.features.geometry import COLUMNS, ROWS
+from gaborscope.arrays import Array, Floats, Plane
+from gaborscope.features.geometry import COLUMNS, RADIUS_X, ROWS
 from gaborscope.features.solitons import least_squares
+from gaborscope.jit import compiled, part_of_compiled
 
 # NIST holds the centre near its start, and most vortices depend on that.
 CENTRE_BOUND = 3.0
@@ -16,7 +17,8 @@ SKEW_BOUND = 2.5
 
 _POINTS = np.arange(COLUMNS, dtype=float)[np.newaxis]
 # NIST sums (optical depth + 1) / 4. The constant ends up in the fitted offset.
-_HALF_SUMS = np.repeat(np.eye(2, dtype=np.float32), ROWS // 2, axis=1) / 4
+_NIST_SCALE = 0.25
+_TOLERANCE = 1e-6
 
 # Fitted to the hats of the 2,229 longitudinal solitons in NIST's data set (doi:10.18434/mds2-2363):
 # the Yeo-Johnson power of each parameter, then the moments of the transformed values.
@@ -60,8 +62,7 @@ class Profiles(NamedTuple):
 
     @classmethod
     def of(cls, pixels: Array) -> Self:
-        bottom, top = (_HALF_SUMS @ pixels).astype(float)
-        return cls(_less_cloud(top + bottom), _less_cloud(top), _less_cloud(bottom))
+        return cls(*_profiles(pixels.astype(np.float32, "C", copy=False)))
 
 
 class Hats(NamedTuple):
@@ -92,8 +93,13 @@ class Hats(NamedTuple):
 
 
 def fit_hat(profile: Floats, start: float) -> Hat:
+    return Hat._make(_fit_hat(profile, float(start)))
+
+
+@compiled
+def _fit_hat(profile: Floats, start: float) -> tuple[float, ...]:
     """Fit from NIST's starting values, so that we settle in the same minimum."""
-    depth = max(-float(profile[int(start)]), 1 / math.e)
+    depth = max(-profile[int(start)], 1 / math.e)
     table = (
         (math.log(depth), -8.0, 10.0),
         (start, start - CENTRE_BOUND, start + CENTRE_BOUND),
@@ -102,31 +108,47 @@ def fit_hat(profile: Floats, start: float) -> Hat:
         (0.0, -SKEW_BOUND, SKEW_BOUND),
         (0.0, -math.inf, math.inf),
     )
-    best, _ = least_squares.fit(least_squares.HAT, np.array(table), _POINTS, profile, 1e-6)
-    return Hat(*best.tolist())
+    curve = least_squares.HAT
+    best, _ = least_squares.fit(curve, np.array(table), _POINTS.copy(), profile, _TOLERANCE)
+    return best[0], best[1], best[2], best[3], best[4], best[5]
 
 
+@compiled
+def _profiles(pixels: Plane) -> tuple[Floats, Floats, Floats]:
+    bottom, top = np.zeros(COLUMNS), np.zeros(COLUMNS)
+    for row in range(ROWS // 2):
+        for column in range(COLUMNS):
+            bottom[column] += _NIST_SCALE * pixels[row, column]
+            top[column] += _NIST_SCALE * pixels[ROWS // 2 + row, column]
+    return _less_cloud(top + bottom), _less_cloud(top), _less_cloud(bottom)
+
+
+@part_of_compiled
 def _less_cloud(sums: Floats) -> Floats:
-    edge = float(sums[0])
     table = (
-        (float(sums[COLUMNS // 2]) - edge, 1.0, math.inf),
-        (COLUMNS / 2, 0.0, COLUMNS),
-        (66.0, 8.0, COLUMNS),
-        (edge, -math.inf, math.inf),
+        (sums[COLUMNS // 2] - sums[0], 1.0, math.inf),
+        (COLUMNS / 2, 0.0, float(COLUMNS)),
+        (RADIUS_X, 8.0, float(COLUMNS)),
+        (sums[0], -math.inf, math.inf),
     )
-    return least_squares.fit(least_squares.PROFILE, np.array(table), _POINTS, sums, 1e-6)[1]
+    curve = least_squares.PROFILE
+    return least_squares.fit(curve, np.array(table), _POINTS.copy(), sums, _TOLERANCE)[1]
 
 
-def quality(hat: Hat) -> float:
+@compiled
+def quality(hat: tuple[float, ...]) -> float:
     """Return the share of real longitudinal solitons that are less typical than this hat."""
-    deviation = list(map(_yeo_johnson, hat, _POWERS)) - _MEANS
-    distance = float(deviation @ _PRECISION @ deviation)
+    deviations, distance = np.empty(len(_POWERS)), 0.0
+    for one in range(len(_POWERS)):
+        deviations[one] = _yeo_johnson(hat[one], _POWERS[one]) - _MEANS[one]
+    for one, other in np.ndindex(_PRECISION.shape):
+        distance += float(deviations[one] * _PRECISION[one, other] * deviations[other])
     # The survival function of χ² with five degrees of freedom.
     tail = math.sqrt(2 * distance / math.pi) * math.exp(-distance / 2) * (1 + distance / 3)
     return math.erfc(math.sqrt(distance / 2)) + tail
 
 
+@part_of_compiled
 def _yeo_johnson(value: float, power: float) -> float:
-    if value < 0:
-        return -_yeo_johnson(-value, 2 - power)
-    return (math.pow(value + 1, power) - 1) / power
+    power = 2 - power if value < 0 else power
+    return math.copysign((math.pow(abs(value) + 1, power) - 1) / power, value)

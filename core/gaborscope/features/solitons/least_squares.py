@@ -8,14 +8,18 @@ import math
 import numpy as np
 
 from gaborscope.arrays import Floats
-from gaborscope.jit import compiled
+from gaborscope.jit import compiled, part_of_compiled
 
 CLOUD, PROFILE, HAT = range(3)
 
 _MOST_STEPS = 200
+# Marquardt's damping: at first, after a failed step at least, and where the fit gives up.
+_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 0.03, 1e-3, 1e6
+# In widths. Beyond this a hat is under a ten-millionth of its depth.
+_HAT_REACH = 6.5
 
 
-@compiled
+@part_of_compiled
 def _cloud(p: Floats, points: Floats, out: Floats) -> None:
     """peak · max(1 − xx·dx² − 2·xy·dx·dy − yy·dy², 0)^(3/2) + offset."""
     peak, x, y, xx, xy, yy, offset = p[0], p[1], p[2], p[3], p[4], p[5], p[6]
@@ -34,7 +38,7 @@ def _cloud(p: Floats, points: Floats, out: Floats) -> None:
         out[7, i] = peak * inside * root + offset
 
 
-@compiled
+@part_of_compiled
 def _profile(p: Floats, points: Floats, out: Floats) -> None:
     """height · max(1 − ((x − centre)/radius)², 0)² + offset."""
     height, centre, radius, offset = p[0], p[1], p[2], p[3]
@@ -48,7 +52,7 @@ def _profile(p: Floats, points: Floats, out: Floats) -> None:
         out[4, i] = height * inside * inside + offset
 
 
-@compiled
+@part_of_compiled
 def _hat(p: Floats, points: Floats, out: Floats) -> None:
     """−e^A (1 − ((c − 82)/82)²)² (1 − e^a u² + b u) e^(−u²/2) + offset, with u = (x − c)/σ."""
     centre, width, shoulder, skew, offset = p[1], p[2], math.exp(p[3]), p[4], p[5]
@@ -57,7 +61,7 @@ def _hat(p: Floats, points: Floats, out: Floats) -> None:
     taper_slope = -4 * across / 82 / (1 - across * across)
     for i in range(points.shape[1]):
         u = (points[0, i] - centre) / width
-        bell = amplitude * math.exp(-u * u / 2) if abs(u) < 6.5 else 0.0
+        bell = amplitude * math.exp(-u * u / 2) if abs(u) < _HAT_REACH else 0.0
         dip = (1 - shoulder * u * u + skew * u) * bell
         slope = (skew - 2 * shoulder * u) * bell - u * dip
         out[0, i] = dip
@@ -80,7 +84,7 @@ def evaluate(curve: int, parameters: Floats, points: Floats, out: Floats) -> Non
         _hat(parameters, points, out)
 
 
-@compiled
+@part_of_compiled
 def _subtract_from(data: Floats, rows: Floats) -> float:
     """Replace the last row's values by the residuals, and return their sum of squares."""
     last, total = len(rows) - 1, 0.0
@@ -90,7 +94,7 @@ def _subtract_from(data: Floats, rows: Floats) -> float:
     return total
 
 
-@compiled
+@part_of_compiled
 def _normal_equations(rows: Floats, out: Floats) -> None:
     for j in range(len(out)):
         for k in range(j, len(rows)):
@@ -100,7 +104,7 @@ def _normal_equations(rows: Floats, out: Floats) -> None:
             out[j, k] = total
 
 
-@compiled
+@part_of_compiled
 def _damped_step(normal: Floats, diagonal: Floats, work: Floats, step: Floats) -> None:
     """Solve the upper triangle of `normal`, whose last column is the right-hand side."""
     count = len(step)
@@ -120,7 +124,7 @@ def _damped_step(normal: Floats, diagonal: Floats, work: Floats, step: Floats) -
         step[j] = total / work[j, j]
 
 
-@compiled
+@part_of_compiled
 def fit(
     curve: int, table: Floats, points: Floats, data: Floats, tolerance: float
 ) -> tuple[Floats, Floats]:
@@ -137,7 +141,7 @@ def fit(
     for j in range(count):
         trial[j] = min(max(table[j, 0], table[j, 1]), table[j, 2])
         scale[j] = 1e-30
-    cost, damping = math.inf, 0.03
+    cost, damping = math.inf, _FIRST_DAMPING
     for attempt in range(_MOST_STEPS):
         evaluate(curve, trial, points, trial_rows)
         trial_cost = _subtract_from(data, trial_rows)
@@ -149,8 +153,8 @@ def fit(
             _normal_equations(rows, normal)
             damping /= 3
         else:
-            damping = max(damping * 5, 1e-3)
-            if damping > 1e6:
+            damping = max(damping * 5, _LEAST_DAMPING)
+            if damping > _MOST_DAMPING:
                 break
         for j in range(count):
             scale[j] = max(scale[j], normal[j, j])

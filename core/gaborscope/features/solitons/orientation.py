@@ -12,10 +12,10 @@ import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.geometry import wrapped
-from gaborscope.features.solitons.cloud import Cloud
+from gaborscope.features.solitons.cloud import FittedCloud
 from gaborscope.features.solitons.crop import Crop, crop_cloud, is_nist_crop
 from gaborscope.features.solitons.stripes import DIRECTIONS, Stripes
-from gaborscope.jit import compiled
+from gaborscope.jit import compiled, part_of_compiled
 
 # All of these were chosen on simulated shots.
 # In units of the cloud's roughness: a dip that says nothing, and the deepest that chance gives.
@@ -42,6 +42,11 @@ _ALIGNED, _ALIGNED_CROP = 0.4, 0.99
 # could not outweigh a crop's frame.
 _UNKNOWN, _NEARLY, _PLAINLY = 30.0, 2.0, 2.5
 
+# A stripe or a fringe alone can stretch the fit by this share.
+_CHANCE_STRETCH = 0.03
+# A stripe's direction is the centroid of its peak above this share, which is steadier than its top.
+_PEAK_SHARE = 0.9
+
 _FEW_DIRECTIONS = np.arange(0.0, 180.0, 22.5)
 _NEARBY = np.arange(-6.0, 6.1, 1.0)
 _OFF_AXIS, _ACROSS = (DIRECTIONS + 45) % 90 - 45, np.abs(DIRECTIONS) > 45
@@ -54,13 +59,13 @@ class Axis(NamedTuple):
     error: float = 0.0
 
 
-def find_axis(cloud: Cloud) -> Axis:
+def find_axis(cloud: FittedCloud) -> Axis:
     long_axis, framed = cloud.ellipse.long_axis, _is_framed_upright(cloud)
     crop = crop_cloud(cloud, 0.0 if framed else _on_camera_axis(long_axis))
     # Most crops are plainly upright, and the whole search would take a seventh of their time.
     if framed and abs(long_axis) < _PLAINLY and _runs_upright(crop):
         return Axis(0.0)
-    stripes, (long, short) = Stripes(crop), cloud.radii
+    stripes, (long, short) = Stripes(crop), cloud.ellipse.radii
     lumps = _LUMP_ERROR * stripes.lumpiness / _elongation(cloud)
     depths = stripes.deepest / _handicaps(long / short, framed, lumps) / stripes.roughness
     stripe, leans = _strongest_stripe(crop, stripes, depths)
@@ -72,7 +77,7 @@ def find_axis(cloud: Cloud) -> Axis:
     return Axis(wrapped(angle), error)
 
 
-def _is_framed_upright(cloud: Cloud) -> bool:
+def _is_framed_upright(cloud: FittedCloud) -> bool:
     """A crop like NIST's is taken as upright, unless its cloud is plainly turned."""
     plainly = _SHEARS[1] + _LUMP_ERROR * cloud.misfit / _elongation(cloud)
     return is_nist_crop(cloud) and abs(wrapped(cloud.ellipse.long_axis, 90)) < plainly
@@ -87,10 +92,9 @@ def _on_camera_axis(angle: float) -> float:
     return wrapped(90.0 * round(angle / 90) if abs(wrapped(angle, 90)) < _NEARLY else angle)
 
 
-def _elongation(cloud: Cloud) -> float:
-    """A stripe or a fringe alone can stretch the fit by 3%, so only what is beyond that counts."""
-    long, short = cloud.radii
-    return max(math.log(long / short) - 0.03, 1e-6)
+def _elongation(cloud: FittedCloud) -> float:
+    long, short = cloud.ellipse.radii
+    return max(math.log(long / short) - _CHANCE_STRETCH, 1e-6)
 
 
 def _handicaps(aspect: float, framed: bool, lumps: float) -> Floats:
@@ -111,8 +115,7 @@ def _strongest_stripe(
         return crop.angle, (_UNKNOWN, _UNKNOWN)
     angles = DIRECTIONS[best] + _NEARBY
     strength = stripes.strength(angles)
-    # The centroid of the peak is steadier than its highest sample.
-    weights = np.maximum(strength - 0.9 * strength.max(), 1e-12)
+    weights = np.maximum(strength - _PEAK_SHARE * strength.max(), 1e-12)
     direction = float(weights @ angles / weights.sum())
     angle, beside = _in_image(crop, direction), _in_image(crop, direction + 1)
     # The crop squeezes a long cloud, so there one degree stands for several.
@@ -156,6 +159,6 @@ def _most_likely(
     return angle, math.sqrt(max(squares, 0.0) / (total + on_camera))
 
 
-@compiled
+@part_of_compiled
 def _normal(offset: float, variance: float) -> float:
     return math.exp(-(offset**2) / variance / 2) / math.sqrt(math.tau * variance)

@@ -1,17 +1,14 @@
 """The one way from a shot to its excitations. Each step is one function."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable
 
-from gaborscope.features.clouds.atoms import figures_of
+from gaborscope.arrays import Floats
+from gaborscope.features.clouds.atoms import Depths, atoms_in
 from gaborscope.features.clouds.depth import CameraFrames, OpticalDepth, optical_depth
-from gaborscope.features.clouds.refusals import (
-    NOT_ON_A_BACKGROUND,
-    check_shape,
-    hint_at_frames,
-)
-from gaborscope.features.geometry import Ellipse, View
-from gaborscope.features.reading import Candidates, CloudFigures, Judge
-from gaborscope.features.solitons.cloud import Cloud, box_around, find_cloud
+from gaborscope.features.clouds.refusals import NOT_ON_A_BACKGROUND, check_shape, hint_at_frames
+from gaborscope.features.reading import Candidates, CloudFigures, Judge, Reading
+from gaborscope.features.solitons.cloud import FittedCloud, box_around, find_cloud
 from gaborscope.features.solitons.crop import (
     Crop,
     crop_cloud,
@@ -24,47 +21,48 @@ from gaborscope.features.solitons.excitation import Excitation, describe
 from gaborscope.features.solitons.orientation import Axis, find_axis
 from gaborscope.features.solitons.position_error import noise_of
 from gaborscope.features.solitons.quads import Search
-from gaborscope.features.status import FailedShot, Status
+from gaborscope.features.status import FailedShot, Status, status_of_count
 from gaborscope.images.shot import Shot
 
 # Shares of the fitted cloud's atoms. With most of them off the image, it is no cloud at all.
 _MOST_MISSING, _MOSTLY_MISSING = 0.015, 0.6
 # In radii: the middle of the cloud, where it would saturate first.
-_CORE = 0.25
+_MIDDLE = 0.25
 # In optical depth: about a fifth of the depth of NIST's usual soliton.
 _TROUBLING_FRINGES = 0.08
 
 
-class Measurement(NamedTuple):
-    crop: Crop
-    upright: Crop
-    candidates: Candidates
-    excitations: tuple[Excitation, ...]
-    warnings: tuple[str, ...]
-    cloud: CloudFigures
-    rims: tuple[Ellipse, ...]
-
-
-def measure(shot: Shot, judge: Judge, search: Search) -> Measurement:
+def measure(
+    shot: Shot, judge: Judge, search: Search, features_of: Callable[[Excitation], Floats]
+) -> Reading:
     """Return what the cloud holds, or raise FailedShot."""
-    depth = optical_depth(shot)
+    depth, aspect = optical_depth(shot), shot.pixel_aspect
     cloud = find_cloud(depth)
-    square = in_square_pixels(cloud, shot.pixel_aspect)
+    square = in_square_pixels(cloud, aspect)
     axis = find_axis(square) if shot.angle is None else Axis(shot.angle)
     crop = crop_cloud(square, axis.angle)
-    check_whole(depth, cloud, crop)
+    _check_whole(depth, cloud, crop)
     upright = in_proportion(square, crop)
     places, rows = find_dips(upright)
-    crop, upright = (in_callers_pixels(one, shot.pixel_aspect) for one in (crop, upright))
+    crop, upright = in_callers_pixels(crop, aspect), in_callers_pixels(upright, aspect)
     candidates = Candidates(places, upright.view, rows, judge(rows))
     excitations = describe(candidates, crop, axis, search, noise_of(upright))
-    warnings = warnings_about(depth, cloud, crop)
-    figures = figures_of(depth, cloud, upright.ellipse, upright.view)
-    rims = cloud.ellipse, *cloud.others
-    return Measurement(crop, upright, candidates, excitations, warnings, figures, rims)
+    return Reading(
+        shot.shape,
+        *status_of_count(len(excitations)),
+        rows=tuple(map(features_of, excitations)),
+        excitations=excitations,
+        candidates=candidates,
+        crop=crop,
+        image=upright.image,
+        angle=upright.angle,
+        warnings=_warnings(depth, cloud, crop),
+        cloud=_figures(depth, cloud, upright),
+        rims=(cloud.ellipse, *cloud.others),
+    )
 
 
-def check_whole(depth: OpticalDepth, cloud: Cloud, crop: Crop) -> None:
+def _check_whole(depth: OpticalDepth, cloud: FittedCloud, crop: Crop) -> None:
     if crop.missing > _MOSTLY_MISSING and not isinstance(depth, CameraFrames):
         raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     if crop.missing > _MOST_MISSING:
@@ -73,14 +71,15 @@ def check_whole(depth: OpticalDepth, cloud: Cloud, crop: Crop) -> None:
             Status.CLIPPED,
             f"About {crop.missing:.0%} of the cloud lies off the image{region} or outside the "
             "probe beam. Widen the camera's region of interest, or centre it and the beam on the "
-            "cloud." + hint_at_frames(depth, cloud.overview),
+            "cloud." + hint_at_frames(depth, cloud.coarse),
         )
-    frame = View.upright(*depth.shot.origin, 1)
-    depth.check_core(*box_around(cloud.ellipse.seen_from(frame), _CORE, depth.shot.shape))
-    check_shape(cloud.plane, cloud.ellipse.seen_from(cloud.view), cloud.odds_of_beam)
+    left, top = depth.shot.origin
+    depth.check_middle(*box_around(cloud.ellipse.scaled(1, -left, -top), _MIDDLE, depth.shape))
+    if cloud.odds_of_beam > -math.inf:
+        check_shape(cloud.plane, cloud.ellipse.seen_from(cloud.view), cloud.odds_of_beam)
 
 
-def warnings_about(depth: OpticalDepth, cloud: Cloud, crop: Crop) -> tuple[str, ...]:
+def _warnings(depth: OpticalDepth, cloud: FittedCloud, crop: Crop) -> tuple[str, ...]:
     warnings = [*depth.warnings]
     if cloud.others:
         places = " and ".join(f"x {other.x:.0f}, y {other.y:.0f}" for other in cloud.others)
@@ -100,3 +99,17 @@ def warnings_about(depth: OpticalDepth, cloud: Cloud, crop: Crop) -> tuple[str, 
             "Take the light frame sooner after the atoms frame, or damp the optics' vibration."
         )
     return tuple(warnings)
+
+
+def _figures(depth: OpticalDepth, cloud: FittedCloud, upright: Crop) -> CloudFigures:
+    coarse, rim, view = cloud.coarse, upright.ellipse, upright.view
+    depths = Depths(cloud.plane, cloud.view, coarse.base, coarse.height, coarse.samples)
+    peak = cloud.peak * coarse.height
+    return CloudFigures(
+        x=cloud.ellipse.x,
+        y=cloud.ellipse.y,
+        radius_x=rim.radius(0) * view.column_step,
+        radius_y=rim.radius(90) * view.row_step,
+        peak=peak if math.isfinite(peak) else 0.0,
+        atoms=atoms_in(depth, depths, cloud.ellipse, cloud.others),
+    )

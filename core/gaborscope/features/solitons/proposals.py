@@ -13,7 +13,7 @@ from gaborscope.features.solitons.bands import (
     Bands,
     summit,
 )
-from gaborscope.jit import compiled
+from gaborscope.jit import part_of_compiled
 
 # The columns of a table of peaks. COLUMN and SCALE are indices, and X and WIDTH lie between them.
 COLUMN, SCALE, X, WIDTH, STRENGTH = range(5)
@@ -31,7 +31,7 @@ _FAR_NARROWER = 0.4
 _MOST_PEAKS = 24
 
 
-@compiled
+@part_of_compiled
 def find_peaks(bands: Bands, responses: Plane) -> Floats:
     """Return a row for each peak, the strongest first."""
     strength = _strength(bands, responses)
@@ -55,7 +55,7 @@ def find_peaks(bands: Bands, responses: Plane) -> Floats:
     return _distinct(found[:count])
 
 
-@compiled
+@part_of_compiled
 def _strength(bands: Bands, responses: Plane) -> Plane:
     """Return a row a scale, with an empty one before and after.
 
@@ -72,19 +72,19 @@ def _strength(bands: Bands, responses: Plane) -> Plane:
     return strength
 
 
-@compiled
+@part_of_compiled
 def depth_of(responses: Plane, column: int) -> float:
     """Return a dip's depth from one scale's responses: in the whole cloud, or in one half."""
     half = np.float32(_HALF_WEIGHT) * max(responses[TOP, column], responses[BOTTOM, column])
     return np.float64(max(responses[WHOLE, column], half))
 
 
-@compiled
+@part_of_compiled
 def _near(row: Plane, column: int) -> float:
     return float(max(row[column - 1], row[column], row[column + 1]))
 
 
-@compiled
+@part_of_compiled
 def _distinct(found: Floats) -> Floats:
     kept, count = np.empty((_MOST_PEAKS, 5)), 0
     while count < _MOST_PEAKS and len(found):

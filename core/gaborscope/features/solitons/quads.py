@@ -6,7 +6,6 @@ The filters pass few frequencies, and a matrix of just those is quicker than a p
 """
 
 import math
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -15,7 +14,7 @@ import numpy as np
 from gaborscope.arrays import Array, Plane
 from gaborscope.features.gabor import envelope_gain, wave_gain
 from gaborscope.features.geometry import COLUMNS, ROWS
-from gaborscope.jit import compiled
+from gaborscope.jit import compiled, part_of_compiled
 
 Search = Literal["full", "two_step"]
 
@@ -32,7 +31,8 @@ _NEAR = 7
 # Periods long enough that the filters hardly wrap around, and bands wide enough for the smallest.
 _PERIOD_Y, _PERIOD_X = 256, 208
 _KY = 2 * math.pi / _PERIOD_Y * np.arange(-16, 17)
-_KX = 2 * math.pi / _PERIOD_X * np.arange(-16, 56)
+_NEGATIVE, _POSITIVE = 16, 56
+_KX = 2 * math.pi / _PERIOD_X * np.arange(-_NEGATIVE, _POSITIVE)
 
 
 class Filter(NamedTuple):
@@ -50,8 +50,7 @@ class Quadrants(NamedTuple):
     bottom_right: float
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(NamedTuple):
     """The winning filter, the dip's column and row, and the response's norms around the dip."""
 
     filter: Filter
@@ -88,28 +87,29 @@ def _basis() -> _Basis:
     rows_back = rows.T * gains_y[:, np.newaxis]
     # Complex numbers are multiplied as pairs of reals, for which BLAS has far quicker kernels.
     back = np.hstack([waves.conj().T, 1j * waves.conj().T]).copy().reshape(-1, COLUMNS).view("f4")
-    matrices = rows, waves.view("f4"), rows_back, back, gains_x, gains_y**2, gains_x.T**2
+    # The image is real, so its negative frequencies mirror the positive ones.
+    columns, powers_x = waves[:, _NEGATIVE:].copy().view("f4"), gains_x.T[_NEGATIVE:] ** 2
+    powers_x[1 : _NEGATIVE + 1] += gains_x.T[_NEGATIVE - 1 :: -1] ** 2
+    matrices = rows, columns, rows_back, back, gains_x, gains_y**2, powers_x
     return _Basis(*map(np.ascontiguousarray, matrices))
 
 
 def quad_transform(residual: Plane, near_column: float, search: Search) -> Response:
     """Optimise the filter on a crop less its cloud, and measure the response around the dip."""
     basis = _basis()
-    spectrum = (basis.rows @ residual @ basis.columns).view(np.complex64)
-    norms = basis.powers_y @ np.abs(spectrum) ** 2 @ basis.powers_x
-    along, across = _best(norms, search)
+    spectrum = basis.rows @ residual @ basis.columns
+    along, across = _best(basis.powers_y @ _power(spectrum) @ basis.powers_x, search)
     sigma_x, wavenumber = divmod(across, len(WAVENUMBERS))
-    best = Filter(float(SIGMAS_X[sigma_x]), float(SIGMAS_Y[along]), float(WAVENUMBERS[wavenumber]))
+    best = Filter(SIGMAS_X.item(sigma_x), SIGMAS_Y.item(along), WAVENUMBERS.item(wavenumber))
 
     edge = round(best.sigma_x)
     reach = _NEAR + edge
     first = min(max(round(near_column) - reach, 0), COLUMNS - 2 * reach - 1)
     back = basis.columns_back[:, 2 * first : 2 * (first + 2 * reach + 1)]
-    lines = (spectrum * basis.gains_x[across]).view(np.float32) @ back
+    lines = _filtered(spectrum, basis.gains_x[across]) @ back
     response = (basis.rows_back[along] @ lines).view(np.complex64)
-    y, x = divmod(int(response.real[:, edge:-edge].argmin()), 2 * _NEAR + 1)
-    quadrants = quadrant_norms(response, x + edge, y, best)
-    return Response(best, first + edge + x, y, quadrants)
+    x, y = _deepest(response, edge)
+    return Response(best, first + x, y, quadrant_norms(response, x, y, best))
 
 
 def _best(norms: Plane, search: Search) -> tuple[int, int]:
@@ -126,15 +126,59 @@ def quadrant_norms(response: Array, x: int, y: int, size: Filter) -> Quadrants:
     Top is the higher rows. The dip's own row and column are left out, so that mirroring the
     image swaps the quadrants exactly.
     """
-    width, height = round(size.sigma_x), round(size.sigma_y)
-    top, bottom = response[y + 1 : y + height + 1], response[max(y - height, 0) : y]
-    left, right = slice(x - width, x), slice(x + 1, x + width + 1)
-    return Quadrants(*map(_norm, (top[:, left], top[:, right], bottom[:, left], bottom[:, right])))
+    return Quadrants._make(_norms(response, x, y, round(size.sigma_x), round(size.sigma_y)))
 
 
 @compiled
+def _norms(response: Array, x: int, y: int, width: int, height: int) -> tuple[float, ...]:
+    top, bottom = response[y + 1 : y + height + 1], response[max(y - height, 0) : y]
+    left, right = slice(x - width, x), slice(x + 1, x + width + 1)
+    return (
+        _norm(top[:, left]),
+        _norm(top[:, right]),
+        _norm(bottom[:, left]),
+        _norm(bottom[:, right]),
+    )
+
+
+@part_of_compiled
 def _norm(response: Array) -> float:
     total = 0.0
     for value in response.flat:
         total += value.real**2 + value.imag**2
     return math.sqrt(total)
+
+
+@compiled
+def _power(spectrum: Plane) -> Plane:
+    """A spectrum's columns are pairs of a real and an imaginary part."""
+    power = np.empty((len(spectrum), _POSITIVE), np.float32)
+    for row in range(len(spectrum)):
+        for k in range(_POSITIVE):
+            power[row, k] = spectrum[row, 2 * k] ** 2 + spectrum[row, 2 * k + 1] ** 2
+    return power
+
+
+@compiled
+def _filtered(spectrum: Plane, gains: Plane) -> Plane:
+    """Return the spectrum at all of _KX, times the gains."""
+    out = np.empty((len(spectrum), 2 * len(gains)), np.float32)
+    for row in range(len(spectrum)):
+        for index in range(len(gains)):
+            k, gain = abs(index - _NEGATIVE), gains[index]
+            out[row, 2 * index] = gain * spectrum[row, 2 * k]
+            out[row, 2 * index + 1] = (-gain if index < _NEGATIVE else gain) * spectrum[
+                row, 2 * k + 1
+            ]
+    return out
+
+
+@compiled
+def _deepest(response: Array, edge: int) -> tuple[int, int]:
+    """Return the column and row of the lowest real part, at least `edge` columns from the sides."""
+    x, y, lowest = edge, 0, math.inf
+    for row in range(len(response)):
+        for column in range(edge, response.shape[1] - edge):
+            if response[row, column].real < lowest:
+                x, y, lowest = column, row, response[row, column].real
+    return x, y

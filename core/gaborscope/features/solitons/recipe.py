@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator
 
+from gaborscope.arrays import Floats
 from gaborscope.features.base import BaseRecipe
 from gaborscope.features.declaration import Feature, check_known
 from gaborscope.features.reading import Judge, Reading
@@ -13,7 +14,7 @@ from gaborscope.features.solitons.catalogue import CATALOGUE, GROUPS
 from gaborscope.features.solitons.dip_features import DIP_FEATURES
 from gaborscope.features.solitons.excitation import Excitation
 from gaborscope.features.solitons.pipeline import measure
-from gaborscope.features.status import FailedShot, status_of_count
+from gaborscope.features.status import FailedShot
 from gaborscope.images.shot import Shot
 
 
@@ -26,6 +27,7 @@ class SolitonRecipe(BaseRecipe):
     candidate_features: ClassVar[tuple[Feature, ...]] = DIP_FEATURES
     detector_from: ClassVar[str] = "solitons"
     finds_stripes: ClassVar[bool] = True
+    is_quick: ClassVar[bool] = True
 
     kind: Literal["solitons"] = "solitons"
     name: str = Field("custom", min_length=1, max_length=100)
@@ -47,24 +49,12 @@ class SolitonRecipe(BaseRecipe):
         try:
             # Missing, unlit and overflowing pixels become NaN, which every step allows for.
             with np.errstate(all="ignore"):
-                found = measure(shot, judge or self.bundled_judge(), self.search)
+                return measure(shot, judge or self.bundled_judge(), self.search, self._values)
         except FailedShot as failure:
             return Reading(shot.shape, failure.status, str(failure), angle=shot.angle or 0.0)
-        getters = [CATALOGUE[name][1] for name in self.kept]
-        rows = tuple(np.array([get(one) for get in getters], float) for one in found.excitations)
-        return Reading(
-            shot.shape,
-            *status_of_count(len(rows)),
-            rows=rows,
-            excitations=found.excitations,
-            candidates=found.candidates,
-            crop=found.crop,
-            image=found.upright.image,
-            angle=found.upright.angle,
-            warnings=found.warnings,
-            cloud=found.cloud,
-            rims=found.rims,
-        )
+
+    def _values(self, excitation: Excitation) -> Floats:
+        return np.array([CATALOGUE[name][1](excitation) for name in self.kept], float)
 
     def described(self, excitation: Excitation, label: str) -> dict[str, Any]:
         """The side of a partial soliton and the sense of a vortex follow NIST's signs."""

@@ -5,12 +5,11 @@ other directions show how deep a dip can be by chance.
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from gaborscope.arrays import Floats
-from gaborscope.features.clouds.planes import binned
+from gaborscope.features.clouds.planes import binned, ranked
 from gaborscope.features.geometry import CELL, COLUMNS, PEAK, ROWS
 from gaborscope.features.solitons.crop import Crop
 from gaborscope.jit import compiled
@@ -18,9 +17,13 @@ from gaborscope.jit import compiled
 # Distances from the centre, in radii. Nearly all of NIST's real excitations lie within these.
 OFFSETS = np.linspace(-0.84, 0.84, 43)
 
+# In pixels: the σ of NIST's usual soliton.
 _DIP_WIDTH = 4.0
 DIRECTIONS = np.arange(-84.0, 91.0, 6.0)
+# A sum through the cloud has so many bins of so many pixels, and the hat so many on each side.
 _BIN, _BINS, _TAPS = 2.0, 128, 8
+# In pixels from the centre: as far as the bins leave room for the hat.
+_FURTHEST = 100.0
 
 
 def dip_kernel(offsets: Floats) -> Floats:
@@ -61,7 +64,7 @@ class Stripes:
         deepest: Floats = ((self._dips(angles) - self.rim) * _WEIGHTS).max(axis=1)
         return deepest
 
-    @cached_property
+    @property
     def lumpiness(self) -> float:
         """The size of the broad lumps, as a share of the peak.
 
@@ -71,7 +74,7 @@ class Stripes:
         return float((smooth - smooth[::-1, ::-1]).std()) / PEAK
 
     def _dips(self, angles: Floats) -> Floats:
-        return _project(self._cells, self._ellipse, angles, OFFSETS, _KERNEL)
+        return _project(self._cells, self._ellipse, angles)
 
 
 @compiled
@@ -79,7 +82,7 @@ def _compare(dips: Floats) -> tuple[Floats, Floats, float]:
     """Return the `rim`, `deepest` and `roughness` of a row of dips for each direction."""
     rim, deepest, squares = np.empty(len(OFFSETS)), np.empty(len(dips)), np.zeros(len(dips))
     for at in range(len(OFFSETS)):
-        rim[at] = _median(dips[:, at])
+        rim[at] = ranked(dips[:, at], len(dips) // 2)
     for row in range(len(dips)):
         deepest[row] = -math.inf
         for at in range(len(OFFSETS)):
@@ -88,52 +91,39 @@ def _compare(dips: Floats) -> tuple[Floats, Floats, float]:
             # A cloud that is no parabola leaves a dip on both sides of its centre.
             alone = dip - _MIRRORED[at] * max(opposite, 0.0)
             deepest[row] = max(deepest[row], alone * _WEIGHTS[at])
-    return rim, deepest, math.sqrt(_median(squares)) + 1e-9
+    return rim, deepest, math.sqrt(ranked(squares, len(squares) // 2)) + 1e-9
 
 
 @compiled
-def _median(values: Floats) -> float:
-    """Return the upper median of a few values. numba takes seconds to compile a sort."""
-    lowest = math.inf
-    for value in values:
-        not_above = 0
-        for other in values:
-            not_above += other <= value
-        lowest = min(lowest, value) if not_above > len(values) // 2 else lowest
-    return lowest
-
-
-@compiled
-def _project(
-    cells: Floats, ellipse: tuple[float, ...], angles: Floats, offsets: Floats, kernel: Floats
-) -> Floats:
+def _project(cells: Floats, ellipse: tuple[float, ...], angles: Floats) -> Floats:
     """Sum the cloud along each direction, and return the filtered sums at each offset."""
     x, y, xx, xy, yy = ellipse
     points, count = np.empty((3, cells.size)), 0
     for row in range(len(cells)):
         for column in range(cells.shape[1]):
             dx, dy = (column + 0.5) * CELL - 0.5 - x, (row + 0.5) * CELL - 0.5 - y
-            if xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy < 1 and dx * dx + dy * dy < 100**2:
+            is_inside = xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy < 1
+            if is_inside and dx * dx + dy * dy < _FURTHEST**2:
                 points[0, count], points[1, count] = dx / _BIN, dy / _BIN
                 points[2, count] = cells[row, column]
                 count += 1
-    dips, sums = np.empty((len(angles), len(offsets))), np.empty(_BINS)
+    dips, sums = np.empty((len(angles), len(OFFSETS))), np.empty(_BINS)
     for index in range(len(angles)):
         cos, sin = math.cos(math.radians(angles[index])), math.sin(math.radians(angles[index]))
         for place in range(_BINS):
             sums[place] = 0
         for i in range(count):
             across = points[0, i] * cos + points[1, i] * sin + _BINS // 2
-            below = np.uintp(across)
-            share = (across - below) * points[2, i]
+            below = np.uint32(np.int32(across))
+            share = (across - np.floor(across)) * points[2, i]
             sums[below] += points[2, i] - share
-            sums[below + np.uintp(1)] += share
+            sums[below + np.uint32(1)] += share
         spread = (yy * cos * cos - 2 * xy * cos * sin + xx * sin * sin) / (xx * yy - xy * xy)
-        radius = min(math.sqrt(spread), 100.0) / _BIN
-        for i in range(len(offsets)):
-            first = int(offsets[i] * radius + _BINS // 2 - _TAPS + 0.5)
+        radius = min(math.sqrt(spread), _FURTHEST) / _BIN
+        for i in range(len(OFFSETS)):
+            first = int(OFFSETS[i] * radius + _BINS // 2 - _TAPS + 0.5)
             dip = 0.0
             for tap in range(2 * _TAPS + 1):
-                dip += kernel[tap] * sums[np.uintp(first + tap)]
+                dip += _KERNEL[tap] * sums[np.uintp(first + tap)]
             dips[index, i] = dip
     return dips
