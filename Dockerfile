@@ -17,7 +17,7 @@ COPY cli cli
 RUN pip install --quiet --no-cache-dir --no-deps .
 
 # Compile the numerical loops and list the fonts now, rather than at every start.
-RUN python -c "from gaborscope_service.app import compile_all; compile_all()" \
+RUN python -c "from gaborscope_service.app import warm_up; warm_up()" \
     && python -c "import matplotlib.font_manager" \
     && mv /tmp/cache /opt/cache \
     && chmod -R a+rX /opt/cache \

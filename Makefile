@@ -9,7 +9,7 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements/dev.txt -e .
-	$(BIN)/python -c "from gaborscope_service.app import compile_all; compile_all()"
+	$(BIN)/python -c "from gaborscope_service.app import warm_up; warm_up()"
 	touch $@
 
 serve: install

@@ -24,7 +24,7 @@ def serve(
     """Answer shots over HTTP. If GABORSCOPE_TOKEN is set, callers must send it."""
     import uvicorn
 
-    from gaborscope_service.addresses import check_exposure
+    from gaborscope_service.access import check_exposure
     from gaborscope_service.log.database import LogUnavailableError, log_path, opened
     from gaborscope_service.settings import ServiceSettings
 
@@ -46,6 +46,7 @@ def serve(
             access_log=False,
             proxy_headers=False,
             server_header=False,
+            http="gaborscope_service.uploads:FewerCopies",
             ws="none",
             # The usual 5 s is a common time between shots, which would meet a closing connection.
             timeout_keep_alive=300,

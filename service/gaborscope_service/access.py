@@ -2,13 +2,15 @@
 
 import re
 from hmac import compare_digest
+from ipaddress import ip_address
 
 from pydantic import SecretStr
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gaborscope_service.addresses import is_loopback
+from gaborscope.errors import InvalidInputError
 from gaborscope_service.errors import refusal
+from gaborscope_service.settings import ServiceSettings
 
 # These hold nothing of the lab's, and a browser must load them before it can ask for the token.
 _PAGE_PATHS = {"/", "/docs", "/openapi.json"}
@@ -81,3 +83,21 @@ def _is_from_another_site(headers: Headers, public: bool) -> bool:
 def _bearer(headers: Headers) -> bytes:
     scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
     return token.strip() if scheme.lower() == b"bearer" else b""
+
+
+def is_loopback(host: str) -> bool:
+    """No name but localhost counts: whoever owns any other can point it anywhere."""
+    try:
+        return ip_address(host.removeprefix("[").removesuffix("]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_exposure(host: str, settings: ServiceSettings) -> None:
+    """Refuse to be reachable from the network without a token."""
+    reached_on = settings.published_on or host
+    if settings.token is None and not is_loopback(reached_on):
+        raise InvalidInputError(
+            f"Other machines could reach the service on {reached_on or 'every address'}. "
+            "Set GABORSCOPE_TOKEN to a secret that callers must send, or stay on 127.0.0.1."
+        )

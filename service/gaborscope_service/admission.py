@@ -1,9 +1,11 @@
 """How much a worker takes on at once: so many requests, so many bytes, and for so long."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gaborscope_service.errors import refusal
@@ -95,3 +97,31 @@ class _Exchange:
         can_be_refused = largest * _ALWAYS_TAKEN_SHARE < self.received_bytes <= largest
         if size and self._admission.free_bytes < 0 and can_be_refused:
             raise busy()
+
+
+class Turns:
+    """One request at a time. A worker has two such queues, and each gets a third of its places."""
+
+    def __init__(self, settings: ServiceSettings) -> None:
+        self._free_places = max(settings.max_requests // 3, 1)
+        self._turn = asyncio.Lock()
+
+    @asynccontextmanager
+    async def take(self, caller: Request | None = None) -> AsyncIterator[None]:
+        """If `caller` is given, the turn is given up once it has left. Read its body first."""
+        # This first look also resumes reading, without which the server would not see it leave.
+        await _check_present(caller)
+        if not self._free_places:
+            raise busy()
+        self._free_places -= 1
+        try:
+            async with self._turn:
+                await _check_present(caller)
+                yield
+        finally:
+            self._free_places += 1
+
+
+async def _check_present(caller: Request | None) -> None:
+    if caller is not None and await caller.is_disconnected():
+        raise ClientDisconnect

@@ -1,14 +1,14 @@
-"""What the service does with an upload, off the event loop."""
+"""What the service does with an upload, and in which thread."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request, Response
+from numpy.lib.format import MAGIC_PREFIX
 from pydantic import TypeAdapter
 
 from gaborscope.apparatus import Apparatus
@@ -19,19 +19,19 @@ from gaborscope.images.shot import Shot, previews_of
 from gaborscope.model.answers import Answer, Prediction
 from gaborscope.model.model import Model
 from gaborscope.model.store import DEFAULT_MODEL, Resolved, Store
+from gaborscope_service.admission import Turns
 from gaborscope_service.log.database import log_path
 from gaborscope_service.log.shots import ShotLog
-from gaborscope_service.log.writer import LogWriter
+from gaborscope_service.log.writer import LogBusyError, LogWriter
 from gaborscope_service.metrics import Metrics
 from gaborscope_service.settings import ServiceSettings
-from gaborscope_service.turns import Turns
-from gaborscope_service.uploads import ShotQuery, Upload
+from gaborscope_service.uploads import SMALL_BYTES, SMALL_PIXELS, ShotQuery, Upload
 
 Result = TypeVar("Result")
 Answerer = Callable[[Model, Reading], Answer]
 
-# Both leave room for three 16-bit frames of 1024 x 1280 pixels.
-_SMALL_BYTES, _SMALL_PIXELS = 8 * 2**20, 4_000_000
+# It leaves room for three frames of 488 x 648 pixels.
+_QUICK_PIXELS = 1_000_000
 # In pixels. Three frames of this size take about as much of the log as one crop.
 _PREVIEW_SIDE = 100
 
@@ -68,7 +68,7 @@ class Service:
     def prepared(self, upload: Upload) -> tuple[Resolved, Upload]:
         """Return the model that is to answer, and the upload with its whole apparatus."""
         resolved, apparatus = self.chosen(upload.query, upload.apparatus)
-        return resolved, replace(upload, apparatus=apparatus)
+        return resolved, upload._replace(apparatus=apparatus)
 
     def chosen(self, query: ShotQuery, options: Apparatus) -> tuple[Resolved, Apparatus]:
         apparatus = self.apparatus_folder.named(query.apparatus).under(options)
@@ -88,10 +88,10 @@ class Service:
             return work(resolved, described.shot(most_pixels))
 
         most_pixels = self.settings.max_pixels
-        if len(upload.body) <= _SMALL_BYTES:
+        if len(upload.body) <= SMALL_BYTES:
             # Only its headers tell whether a small file holds a large image.
             with suppress(TooLargeError):
-                small = min(_SMALL_PIXELS, most_pixels)
+                small = min(SMALL_PIXELS, most_pixels)
                 return await self.in_thread(lambda: decode_and_work(small))
         return await self._in_turn(lambda: decode_and_work(most_pixels), caller)
 
@@ -101,16 +101,31 @@ class Service:
 
     async def answer(self, request: Request, query: ShotQuery, answerer: Answerer) -> Response:
         upload = await Upload.receive(request, query, self.settings)
+        # The way to a thread and back takes a fifth of a crop's time. So what needs no decoding,
+        # and can take only milliseconds, is answered here, unless the log would keep it waiting.
+        if upload.body.startswith(MAGIC_PREFIX):
+            with suppress(TooLargeError, LogBusyError):
+                resolved, described = self.prepared(upload)
+                if resolved.model.recipe.is_quick:
+                    shot = described.shot(min(_QUICK_PIXELS, self.settings.max_pixels))
+                    return _json(self._answer(query, answerer, resolved, shot, patient=False))
         return _json(await self.with_shot(upload, partial(self._answer, query, answerer)))
 
     async def answer_batch(self, request: Request, query: ShotQuery) -> Response:
         upload = await Upload.receive(request, query, self.settings)
         return _json(await self._in_turn(lambda: self._answer_batch(upload)))
 
-    def _answer(self, query: ShotQuery, answerer: Answerer, resolved: Resolved, shot: Shot) -> str:
+    def _answer(
+        self,
+        query: ShotQuery,
+        answerer: Answerer,
+        resolved: Resolved,
+        shot: Shot,
+        patient: bool = True,
+    ) -> str:
         reading = read_for_log(resolved.model, shot)
         answer = answerer(resolved.model, reading)
-        self._complete(answer, reading, resolved, query)
+        self._complete(answer, reading, resolved, query, patient)
         return answer.model_dump_json()
 
     def _answer_batch(self, upload: Upload) -> bytes:
@@ -125,11 +140,11 @@ class Service:
         ]
         predictions = [model.prediction(reading) for reading in readings]
         for prediction, reading in zip(predictions, readings, strict=True):
-            self._complete(prediction, reading, resolved, upload.query)
+            self._complete(prediction, reading, resolved, upload.query, patient=True)
         return _PREDICTIONS.dump_json(predictions)
 
     def _complete(
-        self, answer: Answer, reading: Reading, resolved: Resolved, query: ShotQuery
+        self, answer: Answer, reading: Reading, resolved: Resolved, query: ShotQuery, patient: bool
     ) -> None:
         """Count and log the shot, and fill in what only the service knows."""
         answer.shot = query.shot
@@ -137,13 +152,13 @@ class Service:
         if not query.log:
             return
         verdict = answer if isinstance(answer, Prediction) else _verdict(answer, reading, resolved)
-        self.metrics.count_shot(verdict)
         if self.settings.log:
             try:
-                answer.id = self.writer.add(verdict, reading)
+                answer.id = self.writer.add(verdict, reading, patient)
             except GaborscopeError as error:
                 answer.warnings.append(str(error))
                 self.metrics.unlogged.inc()
+        self.metrics.count_shot(verdict)
 
 
 def read_for_log(model: Model, shot: Shot) -> Reading:
@@ -151,7 +166,7 @@ def read_for_log(model: Model, shot: Shot) -> Reading:
     reading = model.read(shot)
     if reading.image is not None:
         return reading
-    return replace(reading, previews=previews_of(shot, _PREVIEW_SIDE))
+    return reading._replace(previews=previews_of(shot, _PREVIEW_SIDE))
 
 
 def service_of(request: Request) -> Service:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any
 
+import numpy as np
 from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
@@ -22,7 +23,7 @@ from gaborscope_service.errors import Refusal, handle_errors
 from gaborscope_service.lingering import Lingering
 from gaborscope_service.log.pixels import pack_image
 from gaborscope_service.metrics import Timing
-from gaborscope_service.query_names import check_query_names
+from gaborscope_service.queries import check_query_names
 from gaborscope_service.routes import answers, explain, health, models, page, runs, shots
 from gaborscope_service.settings import ServiceSettings
 from gaborscope_service.watching.watcher import Watcher
@@ -109,12 +110,13 @@ def warm_up() -> None:
     model.predict(sample.T, apparatus=NONE)  # not plainly upright, so its angle is sought
     grey = (sample - sample.min()) / (sample.max() - sample.min()) * 255
     model.predict(grey.astype("uint8"), apparatus=NONE)  # tested for light and for a lost sign
-    pack_image(sample.astype("float32"))
-
-
-def compile_all() -> None:
-    """Compile the loops for cores too, which a service loads only when a shot needs them."""
-    warm_up()
-    sample = read_image(SAMPLES / "longitudinal.npy").astype("float32")
-    sample[60:65, 60:65] = 0
-    load_model("cores").explain(sample)
+    for kind in "float32", "float64":  # each precision has loops of its own
+        light = np.full_like(sample, 1000, kind)
+        model.predict([light * np.exp(-sample.astype(kind)), light, 0 * light], apparatus=NONE)
+        model.predict(sample.astype(kind), apparatus=NONE)
+    holed = sample.astype("float32")
+    pack_image(holed)
+    holed[60:65, 60:65] = 0
+    load_model("cores").explain(
+        holed, apparatus=NONE
+    )  # a fifth of all shots are searched for cores

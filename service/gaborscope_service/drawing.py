@@ -14,8 +14,8 @@ from typing import Any, TypeVar, TypeVarTuple
 from fastapi import FastAPI, Request
 
 from gaborscope.processes import follow_parent
+from gaborscope_service.admission import Turns
 from gaborscope_service.page.views import Call
-from gaborscope_service.turns import Turns
 
 Arguments = TypeVarTuple("Arguments")
 Drawing = TypeVar("Drawing")

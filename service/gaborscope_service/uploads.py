@@ -3,13 +3,13 @@
 import io
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
 from itertools import islice
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from fastapi import Request
 from pydantic import BaseModel, Field
 from python_multipart.multipart import parse_options_header
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from gaborscope.apparatus import KEYS, SKIPPED_FRAME, Apparatus
 from gaborscope.arrays import Array
@@ -27,6 +27,9 @@ from gaborscope.images.reading import decode, read_image
 from gaborscope.images.shot import HOW_TO_DESCRIBE_FRAMES, Shot, only_shot, shots_in
 from gaborscope_service.multipart import Part, parse_parts
 from gaborscope_service.settings import ServiceSettings
+
+# Both leave room for three 16-bit frames of 1024 x 1280 pixels.
+SMALL_BYTES, SMALL_PIXELS = 8 * 2**20, 4_000_000
 
 
 class ShotQuery(BaseModel):
@@ -74,15 +77,11 @@ class ExcitationQuery(ShotQuery):
 
 
 # The model is chosen apart, so that `model` stays that of the file.
-_OPTIONS = [key for key in KEYS if key in ShotQuery.model_fields and key != "model"]
+_OPTIONS = set(KEYS) - {"model"}
 
 
-@dataclass(frozen=True)
-class Upload:
-    """A body that has arrived whole. Decoding it is work for a thread.
-
-    As it is received, `apparatus` holds only the query's options.
-    """
+class Upload(NamedTuple):
+    """A body that has arrived whole. At first, `apparatus` holds only the query's options."""
 
     body: bytes
     content_type: str
@@ -93,17 +92,11 @@ class Upload:
 
     @classmethod
     async def receive(cls, request: Request, query: ShotQuery, settings: ServiceSettings) -> Self:
-        apparatus = Apparatus.of(**{key: getattr(query, key) for key in _OPTIONS})
+        options = {key: getattr(query, key) for key in query.model_fields_set & _OPTIONS}
+        apparatus, headers = Apparatus.of(**options), request.headers
         conditions = Conditions.of_query(query.run, request.query_params)
-        # Starlette's own limit answers in plain text, which a lab's JSON parser would choke on.
-        _check_size(int(request.headers.get("content-length", 0)), settings)
-        # This grows in place and hands its bytes over. Joining chunks would take twice the memory.
-        body = io.BytesIO()
-        async for chunk in request.stream():
-            _check_size(body.tell() + len(chunk), settings)
-            body.write(chunk)
-        content_type = request.headers.get("content-type", "")
-        return cls(body.getvalue(), content_type, query, settings, apparatus, conditions)
+        body = await _body(request, int(headers.get("content-length", 0)), settings)
+        return cls(body, headers.get("content-type", ""), query, settings, apparatus, conditions)
 
     def shot(self, most_pixels: int) -> Shot:
         budget = self._budget(most_pixels)
@@ -201,6 +194,31 @@ class Upload:
             return read_image(part.data, self.apparatus.select, budget=budget)
         except GaborscopeError as error:
             raise type(error)(f"In the {part.name} frame: {error}") from error
+
+
+class FewerCopies(HttpToolsProtocol):
+    """uvicorn copies each piece of a body twice, which takes a fifteenth of raw frames' time."""
+
+    def on_body(self, body: bytes) -> None:
+        cycle: Any = self.cycle
+        if not cycle.body:
+            cycle.body = b""  # adding to this copies nothing, and nor does handing it over
+        elif isinstance(cycle.body, bytes):
+            cycle.body = bytearray(cycle.body)
+        super().on_body(body)
+
+
+async def _body(request: Request, length: int, settings: ServiceSettings) -> bytes:
+    # Starlette's own limit answers in plain text, which a lab's JSON parser would choke on.
+    _check_size(length, settings)
+    if 0 < length <= SMALL_BYTES:
+        return await request.body()
+    # Joining the pieces as that does is quicker, but takes twice the memory. This grows in place.
+    body = io.BytesIO()
+    async for piece in request.stream():
+        _check_size(body.tell() + len(piece), settings)
+        body.write(piece)
+    return body.getvalue()
 
 
 def _check_size(size: int, settings: ServiceSettings) -> None:

@@ -7,11 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from threading import Event
 
+import apsw
 import pytest
 from harness.killing import found_in_log
 from harness.live_server import serving
 from harness.log_client import CROP, Caller
 from prometheus_client.parser import text_string_to_metric_families
+
+from gaborscope_service.log.database import log_path
 
 
 def begin_upload(port, length=None):
@@ -34,9 +37,14 @@ def until_status(port, status):
 
 
 @pytest.fixture(scope="module")
-def small_server(tmp_path_factory):
+def small_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="module")
+def small_server(small_home):
     with serving(
-        GABORSCOPE_HOME=str(tmp_path_factory.mktemp("home")),
+        GABORSCOPE_HOME=str(small_home),
         GABORSCOPE_MAX_REQUESTS="6",
         GABORSCOPE_MAX_BODY_BYTES="100000",
     ) as server:
@@ -120,3 +128,25 @@ def test_two_workers_follow_every_switch_and_share_the_log_and_counts(home, stor
     assert {int(count.labels["version"]): count.value for count in counts} == Counter(
         reply["version"] for reply in replies
     )
+
+
+def test_a_shot_that_waits_for_the_log_holds_up_no_other_request(small_home, small_server):
+    waiting, other = begin_upload(small_server.port), Caller(small_server.port)
+    with closing(apsw.Connection(str(log_path(small_home)))) as database, closing(waiting):
+        database.set_busy_timeout(10_000)
+        before = database.execute("BEGIN IMMEDIATE; SELECT count(*) FROM shots").get
+        waiting.send(CROP)
+        for _ in range(20):
+            assert other.predict("log=false")["status"] == "ok"
+        database.execute("ROLLBACK")
+        assert json.load(waiting.getresponse())["id"]
+        assert database.execute("SELECT count(*) FROM shots").get == before + 1
+
+
+@pytest.mark.parametrize("size", [7, 70_000])
+def test_a_body_in_pieces_of_any_size_is_the_same_shot(small_server, size):
+    pieces = [CROP[start : start + size] for start in range(0, len(CROP), size)]
+    with closing(Caller(small_server.port)) as caller:
+        assert caller.call("POST", "/predict?log=false", iter(pieces)) == caller.predict(
+            "log=false"
+        )

@@ -45,7 +45,7 @@ class Quantity(NamedTuple):
         return np.array([*map(self.level, parts)])
 
 
-class Change(NamedTuple):
+class Shift(NamedTuple):
     """The level was `before` until `shots_ago`. From `low` to `high` it counts as the same."""
 
     is_real: bool
@@ -56,7 +56,7 @@ class Change(NamedTuple):
     shots_ago: int
 
 
-def likeliest_change(quantity: Quantity) -> Change | None:
+def likeliest_change(quantity: Quantity) -> Shift | None:
     """Compare the latest values with those before the best split. None if there are too few."""
     (places,) = np.isfinite(quantity.values).nonzero()
     if len(values := quantity.values[places]) < 2 * FEWEST_SHOTS:
@@ -73,7 +73,7 @@ def likeliest_change(quantity: Quantity) -> Change | None:
         even = np.log(values) if quantity.is_relative else values
         is_real = bool(gap > margin) and _is_sudden(even, split)
     shots_ago = len(quantity.values) - int(places[split])
-    return Change(is_real, before, before - margin, before + margin, recent, shots_ago)
+    return Shift(is_real, before, before - margin, before + margin, recent, shots_ago)
 
 
 def _best_split(values: Floats) -> int:

@@ -27,7 +27,7 @@ class Content(NamedTuple):
     shot_size: int = 0
 
 
-class Seen(NamedTuple):
+class SeenFile(NamedTuple):
     """`named_by` is the file that names its shot, or empty for a numbered frame that has none.
 
     That file holds `content` and `shot_ids`. `refusal_id` is the shot that says it is unreadable.
@@ -40,9 +40,9 @@ class Seen(NamedTuple):
     refusal_id: int = 0
 
 
-def seen_files(database: apsw.Connection, paths: Iterable[Path]) -> dict[Path, Seen]:
+def seen_files(database: apsw.Connection, paths: Iterable[Path]) -> dict[Path, SeenFile]:
     rows = {path: database.execute(f"SELECT * {_OF_FILE}", _key(path)).get for path in paths}
-    return {path: _seen(row) if row else Seen() for path, row in rows.items()}
+    return {path: _seen(row) if row else SeenFile() for path, row in rows.items()}
 
 
 def files_named_by(database: apsw.Connection, folder: Path, names: set[str]) -> Iterator[Path]:
@@ -63,7 +63,7 @@ def twin_of(database: apsw.Connection, content: Content, modified: float) -> Pat
     return Path(*map(os.fsdecode, row)) if row else None
 
 
-def remember(database: apsw.Connection, files: Mapping[Path, Seen]) -> None:
+def remember(database: apsw.Connection, files: Mapping[Path, SeenFile]) -> None:
     for path, (named_by, stamp, content, shot_ids, refusal_id) in files.items():
         database.execute(
             "INSERT OR REPLACE INTO watched_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -89,7 +89,7 @@ def _key(path: Path) -> tuple[bytes, bytes]:
     return bytes(path.parent), os.fsencode(path.name)
 
 
-def _seen(row: tuple[Any, ...]) -> Seen:
+def _seen(row: tuple[Any, ...]) -> SeenFile:
     _, _, named_by, *numbers, shot_ids, refusal_id = row
     stamp, content = Stamp(*numbers[:3]), Content(*numbers[3:])
-    return Seen(os.fsdecode(named_by), stamp, content, tuple(json.loads(shot_ids)), refusal_id)
+    return SeenFile(os.fsdecode(named_by), stamp, content, tuple(json.loads(shot_ids)), refusal_id)

@@ -34,6 +34,8 @@ _INSERT = """
 INSERT INTO shots (id, time, shot, model, version, status, label, certainty, reply, features, image)
 VALUES (max(?, coalesce((SELECT max(id) FROM shots), 0) + 1), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 """
+# Long enough for another worker's shot to be written.
+_MOMENT_SECONDS = 0.003
 _NOT_LOGGING = "The service is not logging shots"
 _OVERFULL = f"{_NOT_LOGGING}: labelled shots fill the log. Raise GABORSCOPE_MAX_LOG_BYTES."
 
@@ -56,6 +58,10 @@ def _row(prediction: Prediction, reading: Reading) -> tuple[Any, ...]:
         b"".join(row.tobytes() for row in reading.rows),
         pack_image(reading.image, reading.candidates.view),
     )
+
+
+class LogBusyError(Exception):
+    """The log would keep a caller waiting that has no patience. Nothing was written."""
 
 
 class LogWriter:
@@ -84,39 +90,48 @@ class LogWriter:
         self._housekeeper.stop()
         self._disconnect()
 
-    def add(self, prediction: Prediction, reading: Reading) -> str:
+    def add(self, prediction: Prediction, reading: Reading, patient: bool = True) -> str:
         """Commit the shot and return its id, or raise LogUnavailableError."""
-        (shot_id,) = self.add_all([(prediction, reading)])
+        (shot_id,) = self.add_all([(prediction, reading)], patient=patient)
         return str(shot_id)
 
     def add_all(
         self,
         shots: Iterable[tuple[Prediction, Reading]],
         along_with: Callable[[apsw.Connection, list[int]], None] | None = None,
+        patient: bool = True,
     ) -> list[int]:
         """Commit the shots, and whatever `along_with` writes of their ids: all of it or nothing."""
         rows = [
             (_row(shot, reading), shot, pack_frames(reading.previews)) for shot, reading in shots
         ]
-        with self._lock:
-            try:
-                with self._ready_connection() as database:
-                    ids = [self._insert(database, *row) for row in rows]
-                    if along_with:
-                        along_with(database, ids)
-            except FAULTS as error:
-                self._fail(error)
-                raise LogUnavailableError(self._write_fault) from error
-            if self._write_fault:
-                self._write_fault = ""
-                set_patience(database, PATIENCE_SECONDS)
+        if not self._lock.acquire(timeout=-1 if patient else _MOMENT_SECONDS):
+            raise LogBusyError
+        try:
+            with self._ready_connection(patient) as database:
+                ids = [self._insert(database, *row) for row in rows]
+                if along_with:
+                    along_with(database, ids)
+            self._write_fault = ""
+        except FAULTS as error:
+            if isinstance(error, apsw.BusyError) and not patient:
+                raise LogBusyError from error
+            self._fail(error)
+            raise LogUnavailableError(self._write_fault) from error
+        finally:
+            self._lock.release()
         for (*_, image), _, previews in rows:
             self._housekeeper.note_shot(len(image) + len(previews))
         return ids
 
-    def _ready_connection(self) -> LogConnection:
-        self._leave_moved_log()
+    def _ready_connection(self, patient: bool) -> LogConnection:
+        # Leaving a log and opening one can both take seconds.
+        if self._database is None or self._database.has_moved():
+            if not patient:
+                raise LogBusyError
+            self._leave_moved_log()
         database = self._connection()
+        set_patience(database, self._patience() if patient else _MOMENT_SECONDS)
         if self._housekeeper.overfull:
             raise LogUnavailableError(_OVERFULL)
         return database
@@ -148,10 +163,13 @@ class LogWriter:
 
     def _connection(self) -> LogConnection:
         if self._database is None:
-            # A log that has just failed is not waited for, or a stuck lock would stall every shot.
-            self._database = connect(self._path, 0 if self._write_fault else PATIENCE_SECONDS)
+            self._database = connect(self._path, self._patience())
             self._database.transaction_mode = "IMMEDIATE"
         return self._database
+
+    def _patience(self) -> float:
+        """A log that has just failed is not waited for, or a stuck lock would stall every shot."""
+        return 0 if self._write_fault else PATIENCE_SECONDS
 
     def _fail(self, error: Exception) -> None:
         self._write_fault = f"{_NOT_LOGGING}: {explain(error)}"

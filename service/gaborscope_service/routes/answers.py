@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from gaborscope.model.answers import Prediction, Tabulation
 from gaborscope.model.model import Model
 from gaborscope_service.answering import service_of
-from gaborscope_service.shot_route import ShotRoute
+from gaborscope_service.queries import ShotRoute
 from gaborscope_service.uploads import UPLOAD_SCHEMA, ExcitationQuery, ShotQuery
 
 router = APIRouter(tags=["answers"], route_class=ShotRoute)

@@ -10,7 +10,7 @@ from gaborscope_service.answering import service_of
 from gaborscope_service.drawing import draw, drawing_lifespan
 from gaborscope_service.page.shots import draw_logged, explain_upload
 from gaborscope_service.page.views import explanation_picture, remembered_picture
-from gaborscope_service.shot_route import ShotRoute
+from gaborscope_service.queries import ShotRoute
 from gaborscope_service.uploads import UPLOAD_SCHEMA, ExcitationQuery
 
 router = APIRouter(tags=["answers"], lifespan=drawing_lifespan, route_class=ShotRoute)

@@ -12,7 +12,7 @@ import apsw
 from gaborscope.apparatus import SKIPPED_FRAME, Apparatus
 from gaborscope.images.files import grouped_frames
 from gaborscope.images.frames import FRAME_NAMES, counting_order, frame_words
-from gaborscope_service.log.watched import Seen, Stamp, files_named_by, seen_files
+from gaborscope_service.log.watched import SeenFile, Stamp, files_named_by, seen_files
 from gaborscope_service.watching.tree import Tree
 
 # A file is read once it has stayed the same for this long.
@@ -53,14 +53,14 @@ class Arrivals:
         self, changed: set[Path], database: apsw.Connection, apparatus: Apparatus, now: float
     ) -> None:
         """Take on the files that differ from what the log remembers of them."""
-        first: dict[Path, Seen] = {}
-        again: dict[Path, Seen] = {}
+        first: dict[Path, SeenFile] = {}
+        again: dict[Path, SeenFile] = {}
         for path, seen in seen_files(database, changed).items():
             # labscript adds a file's images long after it has written the file.
             if path.suffix.lower() in _HDF5_SUFFIXES and not seen.shot_ids:
                 self._tree.awaited.add(path)
             if path in self._arrivals or self._tree.stamps.get(path, seen.stamp) != seen.stamp:
-                is_first = seen == Seen() or path in self._tree.awaited
+                is_first = seen == SeenFile() or path in self._tree.awaited
                 is_old = path in self._changes and self._changes[path][1]
                 (first if is_first and not is_old else again)[path] = seen
         # They are added apart, or a new shot would wait behind the old ones that lyse is rewriting.
@@ -77,10 +77,14 @@ class Arrivals:
             self._changes.pop(path, None)
 
     def _add_together(
-        self, changed: dict[Path, Seen], database: apsw.Connection, apparatus: Apparatus, now: float
+        self,
+        changed: dict[Path, SeenFile],
+        database: apsw.Connection,
+        apparatus: Apparatus,
+        now: float,
     ) -> None:
         is_backlog = len(changed) > _MOST_LIVE_FILES
-        folders: dict[Path, dict[Path, Seen]] = defaultdict(dict)
+        folders: dict[Path, dict[Path, SeenFile]] = defaultdict(dict)
         for path, seen in changed.items():
             folders[path.parent][path] = seen
         for folder, files in folders.items():

@@ -17,7 +17,14 @@ from gaborscope.images.budget import PixelBudget
 from gaborscope.images.files import read_grouped
 from gaborscope.images.shot import Shot, shots_in
 from gaborscope_service.log.database import LogUnavailableError
-from gaborscope_service.log.watched import Content, Seen, remember, seen_files, twin_of, withdraw
+from gaborscope_service.log.watched import (
+    Content,
+    SeenFile,
+    remember,
+    seen_files,
+    twin_of,
+    withdraw,
+)
 from gaborscope_service.settings import ServiceSettings
 from gaborscope_service.watching.arrivals import Arrival
 
@@ -76,8 +83,8 @@ class Entry:
     """`before` and `after` are what the log remembers of each file, apart from the new ids."""
 
     arrival: Arrival
-    before: dict[Path, Seen]
-    after: dict[Path, Seen] = field(init=False)
+    before: dict[Path, SeenFile]
+    after: dict[Path, SeenFile] = field(init=False)
     _withdrawn: list[int] = field(default_factory=list)
     _is_refusal: bool = False
 
@@ -103,7 +110,7 @@ class Entry:
             self._withdrawn.append(seen.refusal_id)
             if frame != path:  # it may have been logged alone, before the other frames came
                 self._withdrawn.extend(seen.shot_ids)
-                self.after[frame] = Seen(path.name, self.arrival.stamps[frame])
+                self.after[frame] = SeenFile(path.name, self.arrival.stamps[frame])
         kept = self._still_right(self._as_last_logged(decoded, database), decoded)
         self.amend(content=decoded.content, shot_ids=kept, refusal_id=0)
         return range(len(kept), len(decoded.shots))
@@ -118,7 +125,7 @@ class Entry:
         withdraw(database, self._withdrawn)
         remember(database, self.after)
 
-    def _as_last_logged(self, decoded: Decoded, database: apsw.Connection) -> Seen:
+    def _as_last_logged(self, decoded: Decoded, database: apsw.Connection) -> SeenFile:
         """A file that was renamed, or whose folder was, takes over its earlier name's record."""
         path = self.arrival.path
         modified = self.arrival.stamps[path].modified
@@ -126,10 +133,10 @@ class Entry:
         twin = None if is_known else twin_of(database, decoded.content, modified)
         if twin is None or _is_still_there(twin, modified):
             return self.before[path]
-        self.after[twin] = Seen(twin.name)
+        self.after[twin] = SeenFile(twin.name)
         return seen_files(database, [twin])[twin]
 
-    def _still_right(self, last: Seen, decoded: Decoded) -> tuple[int, ...]:
+    def _still_right(self, last: SeenFile, decoded: Decoded) -> tuple[int, ...]:
         """Return the ids that stand for the first shots. Withdraw those of an unfinished file."""
         path = self.arrival.path
         has_same_atoms = last.stamp == self.arrival.stamps[path] and not last.refusal_id

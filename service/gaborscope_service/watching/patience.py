@@ -6,7 +6,7 @@ from pathlib import Path
 from gaborscope.apparatus import Apparatus
 from gaborscope.errors import GaborscopeError, NotRunError
 from gaborscope.images.frames import FRAME_NAMES, frame_words, is_one_picture
-from gaborscope_service.log.watched import Seen
+from gaborscope_service.log.watched import SeenFile
 from gaborscope_service.watching.arrivals import Arrival, has_numbered_frames
 from gaborscope_service.watching.entries import Decoded, Found
 
@@ -42,7 +42,7 @@ class Patience:
         return self.misses_shot(arrival.path, found)
 
     def seconds(
-        self, arrival: Arrival, found: Found, seen: Mapping[Path, Seen], apparatus: Apparatus
+        self, arrival: Arrival, found: Found, seen: Mapping[Path, SeenFile], apparatus: Apparatus
     ) -> float:
         if isinstance(found, GaborscopeError):
             return 0.0 if isinstance(found, NotRunError) else _NO_SHOT_SECONDS
@@ -61,7 +61,7 @@ class Patience:
         return _SHORT_SHOT_SECONDS if can_grow and (usual or lacks_dark) else 0.0
 
 
-def _frames_of_the_last_shot(arrival: Arrival, seen: Mapping[Path, Seen]) -> set[str]:
+def _frames_of_the_last_shot(arrival: Arrival, seen: Mapping[Path, SeenFile]) -> set[str]:
     """A camera that overwrites the same names does so one frame after the other."""
     if any(before.named_by != arrival.path.name for before in seen.values()):
         return set()

@@ -1,10 +1,14 @@
-"""Refusing a query name that the route does not know. FastAPI would ignore it."""
+"""Reading a query: refusing names that FastAPI would ignore, and quickly for a shot's routes."""
 
+from collections.abc import Callable, Coroutine
 from difflib import get_close_matches
+from typing import Any, get_type_hints
 
-from fastapi import Request
+from fastapi import Request, Response
 from fastapi.dependencies.utils import get_flat_params
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from pydantic import BaseModel, ValidationError
 
 from gaborscope.conditions import PREFIX
 from gaborscope.errors import InvalidInputError
@@ -31,6 +35,35 @@ async def check_query_names(request: Request) -> None:
     if unknown:
         faults = " ".join(_fault(name, known) for name in unknown[:_MOST_NAMED])
         raise InvalidInputError(f"{faults} This route takes {', '.join(known) or 'no query'}.")
+
+
+class ShotRoute(APIRoute):
+    """For `async def route(request, query) -> Response`, where `query` is a pydantic model.
+
+    A route without `query` is left to FastAPI.
+
+    FastAPI inspects the annotation of every query field anew in each request, which takes a tenth
+    as long as classifying the shot. It still describes the route, and pydantic still validates.
+    It runs no dependencies here, so the one that every route has is called by hand.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        endpoint = self.endpoint
+        query_model: type[BaseModel] | None = get_type_hints(endpoint).get("query")
+        if query_model is None:
+            return super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            await check_query_names(request)
+            try:
+                query = query_model.model_validate(dict(request.query_params))
+            except ValidationError as error:
+                faults = [fault | {"loc": ("query", *fault["loc"])} for fault in error.errors()]
+                raise RequestValidationError(faults) from None
+            response: Response = await endpoint(request, query)
+            return response
+
+        return handle
 
 
 def _known_names(route: APIRoute) -> list[str]:
