@@ -70,12 +70,14 @@ def show(name: str, times: Sequence[float], note: str = "") -> float:
     return float(median)
 
 
-def side_by_side(name: str, ours: Sequence[Call], theirs: Sequence[Call]) -> None:
+def side_by_side(
+    name: str, ours: Sequence[Call], theirs: Sequence[Call], way: str = "/predict"
+) -> None:
     """Take turns, so that a busy moment slows both."""
     turns = [(milliseconds(ours), milliseconds(theirs[turn::4], 0)) for turn in range(4)]
     our_times, their_times = (np.concatenate(times) for times in zip(*turns, strict=True))
     soldet = show(f"SolDet, {name}", their_times)
-    show(f"/predict, {name}", our_times, f"{soldet / np.median(our_times):.1f} times SolDet")
+    show(f"{way}, {name}", our_times, f"{soldet / np.median(our_times):.1f} times SolDet")
 
 
 def crops(count: int = 200) -> list[tuple[np.ndarray, float]]:
@@ -118,11 +120,14 @@ def headline() -> None:
         print(f"ready in {server.seconds_to_ready:.2f} s")
         theirs = [partial(peer.classify_crop, *shot) for shot in small]
         side_by_side("132x164 crop", client.posts("/predict", bodies(small)), theirs)
+        model = gaborscope.load_model()
+        ours = [partial(model.predict, image) for image, _ in small]
+        side_by_side("132x164 crop", ours, theirs, "predict()")
         theirs = [partial(peer.classify_frames, *shot) for shot in raw]
         side_by_side("3x488x648 frames", client.posts("/predict?angle=43", bodies(raw)), theirs)
         for name, shots in ("crop", small), ("frames", raw):
-            # An unknown model is refused once the body has arrived and gone to a thread.
-            empty = client.posts("/predict?model=?", bodies(shots), expect=404)
+            # This is refused once the body has arrived.
+            empty = client.posts("/predict?apparatus=?", bodies(shots), expect=404)
             show(f"floor: a refused request as large as the {name}", milliseconds(empty))
         transforms = [partial(lambda x: np.fft.irfft2(np.fft.rfft2(x)), x) for x, _ in small]
         show("floor: an FFT of the crop and its inverse", milliseconds(transforms), memory(server))

@@ -24,7 +24,7 @@ from gaborscope_service.lingering import Lingering
 from gaborscope_service.log.pixels import pack_image
 from gaborscope_service.metrics import Timing
 from gaborscope_service.queries import check_query_names
-from gaborscope_service.routes import answers, explain, health, models, page, runs, shots
+from gaborscope_service.routes import answers, health, models, page, runs, shots
 from gaborscope_service.settings import ServiceSettings
 from gaborscope_service.watching.watcher import Watcher
 
@@ -65,7 +65,7 @@ def create_app(settings: ServiceSettings | None = None) -> FastAPI:
     )
     app.state.service, app.state.watcher = service, watcher
     handle_errors(app)
-    for routes in answers, explain, models, shots, runs, health, page:
+    for routes in answers, models, shots, runs, health, page:
         app.include_router(routes.router)
     # The last one added is the first to see a request.
     app.add_middleware(Admission, service.settings)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from gaborscope.apparatus import Apparatus
 from gaborscope.arrays import ColourImage
 from gaborscope.errors import InvalidInputError
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.features.recipe import RECIPES
 from gaborscope_cli.main import app
 from gaborscope_training.clustering import neighbours

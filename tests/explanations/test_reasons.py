@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gaborscope import load_model
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.model.reasons import TOO_FEW, Reasons
 from gaborscope.model.tables import Term
 from gaborscope.model.terms import NamedTerm

@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gaborscope.features.solitons.hat import SKEW_BOUND, Hat, Hats, Profiles, fit_hat, quality
+from gaborscope.features.solitons.hat import SKEW_BOUND, Hat, Hats, Profiles, quality
 from gaborscope_training.simulation.labelled import nist_class
+
+
+def fit_hat(profile, start):
+    return Hats.fit(Profiles(profile, profile, profile), start).whole
 
 
 @pytest.fixture(scope="module")

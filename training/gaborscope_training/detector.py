@@ -15,7 +15,7 @@ import numpy as np
 from scipy.stats import poisson
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.model.artifact import PERCENTILES
 from gaborscope.model.detector import REAL, Detector
 from gaborscope.model.tables import Term

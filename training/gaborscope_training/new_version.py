@@ -12,8 +12,8 @@ from gaborscope.apparatus_files import ApparatusFolder
 from gaborscope.errors import DamagedArtifactError, InvalidInputError
 from gaborscope.features.cores.recipe import CORE
 from gaborscope.features.recipe import RECIPES, Recipe, load_recipe
-from gaborscope.model.arguments import apparatus_of
 from gaborscope.model.artifact import Artifact
+from gaborscope.model.batches import apparatus_of
 from gaborscope.model.model import Model
 from gaborscope.model.store import Store, check_name
 from gaborscope.settings import Settings

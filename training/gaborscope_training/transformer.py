@@ -18,7 +18,7 @@ from gaborscope.features.base import BaseRecipe
 from gaborscope.features.recipe import Recipe, load_recipe
 from gaborscope.features.status import MEASURED, Status
 from gaborscope.images.shot import Shot
-from gaborscope.model.arguments import Image, apparatus_of, shot_of
+from gaborscope.model.batches import Image, apparatus_of, shot_of
 from gaborscope.settings import Settings
 
 

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.errors import DamagedArtifactError, first_fault
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.features.recipe import Recipe
 from gaborscope.model.card import Card, Record
 from gaborscope.model.detector import Detector

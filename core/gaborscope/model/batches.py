@@ -1,4 +1,4 @@
-"""Reading many shots, of which some may be unreadable."""
+"""From a caller's images and keywords to shots: one, or many of which some may be unreadable."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,20 +8,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gaborscope.apparatus import Apparatus
+from gaborscope.apparatus_files import ApparatusFolder, Choice
 from gaborscope.arrays import Array
 from gaborscope.conditions import NO_CONDITIONS, Conditions
 from gaborscope.errors import GaborscopeError, InvalidInputError
 from gaborscope.features.reading import Reading
 from gaborscope.images.budget import PixelBudget
 from gaborscope.images.files import files_in, grouped_frames, printable, read_grouped
-from gaborscope.images.shot import shots_in
-from gaborscope.model.arguments import shot_of
+from gaborscope.images.reading import stored_values
+from gaborscope.images.shot import Shot, only_shot, shots_in
 from gaborscope.settings import Settings
 
 if TYPE_CHECKING:
     from gaborscope.model.model import Model
+
+Image = ArrayLike | str | PathLike[str] | bytes
 
 # The headers of `predict`, `tabularize` and `scan`, and the title of any report.
 _OUR_OUTPUT = re.compile(
@@ -29,6 +33,20 @@ _OUR_OUTPUT = re.compile(
     rb"[^\n]*,shots,failed,followed,|(?s:.*) gaborscope</title>"
 )
 _START_BYTES = 2000
+
+
+def apparatus_of(
+    folder: ApparatusFolder, apparatus: Apparatus | Choice = None, **keys: Any
+) -> Apparatus:
+    """`apparatus` is a name, a file or one that is already read, and `keys` override it."""
+    chosen = apparatus if isinstance(apparatus, Apparatus) else folder.chosen(apparatus)
+    return chosen.under(Apparatus.of(**keys))
+
+
+def shot_of(image: Image, apparatus: Apparatus) -> Shot:
+    if isinstance(image, str | PathLike | bytes):
+        image = stored_values(image, apparatus.select)
+    return only_shot(image, apparatus)
 
 
 class Source(NamedTuple):

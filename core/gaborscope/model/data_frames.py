@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from gaborscope.apparatus import Apparatus
-from gaborscope.model.arguments import Image
-from gaborscope.model.batches import readings_in
+from gaborscope.model.batches import Image, readings_in
 from gaborscope.model.model import Model
 from gaborscope.model.rows import Row, columns_of, rows_of, variable_cells
 

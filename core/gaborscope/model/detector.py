@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaborscope.arrays import Floats
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.features.reading import Candidates
 from gaborscope.jit import compiled
 from gaborscope.model.answers import DecidingTerm

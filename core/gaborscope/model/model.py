@@ -14,9 +14,8 @@ from gaborscope.features.reading import Reading
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot
 from gaborscope.model.answers import Explanation, Prediction, Region, Tabulation
-from gaborscope.model.arguments import Image, apparatus_of, shot_of
 from gaborscope.model.artifact import Artifact
-from gaborscope.model.batches import readings_in
+from gaborscope.model.batches import Image, apparatus_of, readings_in, shot_of
 from gaborscope.model.detector import Detector
 from gaborscope.model.explaining import ClassExplainer
 from gaborscope.model.familiarity import Familiarity

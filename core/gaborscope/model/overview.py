@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from gaborscope.errors import DamagedArtifactError
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.model.card import Card, Record
 from gaborscope.model.model import Model
 from gaborscope.model.store import Store

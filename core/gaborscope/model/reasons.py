@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from gaborscope.arrays import Floats
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.model.terms import NamedTerm
 from gaborscope.model.training_counts import SimilarRows, TrainingCounts
 from gaborscope.model.wording import percent

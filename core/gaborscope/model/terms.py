@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaborscope.arrays import Floats
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.model.answers import Contribution
 from gaborscope.model.tables import ClassTable, Term
 

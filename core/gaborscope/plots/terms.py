@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.plots.canvas import BLUE, GREY, INK, ORANGE, Plot, shortened, spoken
 
 if TYPE_CHECKING:

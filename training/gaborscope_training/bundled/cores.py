@@ -63,7 +63,7 @@ _BOOSTING = BOOSTING | {
 _DUSTY = replace(variety.ANY_CROP, dust=(0.15, 0.6))
 
 
-class Lesson(NamedTuple):
+class CoreLesson(NamedTuple):
     """Candidates whose truth is known."""
 
     rows: Floats
@@ -100,7 +100,7 @@ def _shots_without_cores(random: Generator, with_cigars: bool) -> Iterator[CoreS
         yield CoreShot(mistreated(image, random), np.empty((0, 2)), 0.0, lambda _: np.empty(0))
 
 
-def lesson_of(shot: CoreShot, weight: float) -> Lesson:
+def lesson_of(shot: CoreShot, weight: float) -> CoreLesson:
     candidates = CoreRecipe().read(Shot.of(shot.image), taking([])).candidates
     points = np.column_stack(candidates.view.point(*candidates.places[:, :2].T))
     found, cores = shot.paired(points, 1 + 0.4 * shot.width)
@@ -114,14 +114,14 @@ def lesson_of(shot: CoreShot, weight: float) -> Lesson:
     is_known &= ~is_real | (depth > np.where(vouched > _LEAST_VOUCHED, _SHALLOWEST, _DEEP))
     is_known &= ~is_real | (rows[:, COLUMNS["hole_surround"]] > _THINNEST)
     weight *= _MOST_A_SHOT / max(len(found), _MOST_A_SHOT)
-    return Lesson(rows[is_known], is_real[is_known], np.full(is_known.sum(), weight))
+    return CoreLesson(rows[is_known], is_real[is_known], np.full(is_known.sum(), weight))
 
 
-def lesson_of_round(seed: int, index: int) -> Lesson:
+def lesson_of_round(seed: int, index: int) -> CoreLesson:
     return _joined([lesson_of(*pair) for pair in shots_of_round(seed, index)])
 
 
-def thinned(lesson: Lesson, seed: int) -> Lesson:
+def thinned(lesson: CoreLesson, seed: int) -> CoreLesson:
     """Keep the holes that a rough detector gets wrong, and a weighted sample of the plain rest."""
     (rows, is_real, weights), random = lesson, np.random.default_rng([seed, 102])
     few = random.random(len(rows)) < _ROUGH_SHARE
@@ -130,7 +130,7 @@ def thinned(lesson: Lesson, seed: int) -> Lesson:
     chances = np.clip(errors / _TELLING_ERROR, np.where(is_real, *_LEAST_KEPT), 1)
     kept = random.random(len(rows)) < chances
     weights = (weights / chances)[kept]
-    return Lesson(rows[kept], is_real[kept], weights / weights.mean())
+    return CoreLesson(rows[kept], is_real[kept], weights / weights.mean())
 
 
 def rebuild_cores(seed: int, version: int) -> None:
@@ -150,7 +150,7 @@ def rebuild_cores(seed: int, version: int) -> None:
     print(f"cores:{version} {card.scores.model_dump_json()}")
 
 
-def _write_ballast(lesson: Lesson, seed: int) -> None:
+def _write_ballast(lesson: CoreLesson, seed: int) -> None:
     """A lab's speck is a lone and prominent hole, so such cores are the first to be forgotten."""
     rows, is_real, _ = lesson
     risk = is_real * (rows[:, COLUMNS["local_prominence"]] / rows[:, COLUMNS["twin_holes"]]) ** 2
@@ -159,7 +159,7 @@ def _write_ballast(lesson: Lesson, seed: int) -> None:
     write_ballast("cores", HOLE_FEATURES, rows[kept], is_real[kept], seed)
 
 
-def _card(detector: Detector, held_out: Lesson, seed: int) -> Card:
+def _card(detector: Detector, held_out: CoreLesson, seed: int) -> Card:
     confidences = detector(held_out.rows)
     both = np.column_stack([1 - confidences, confidences])[np.newaxis]
     scores = Predictions(("no_excitation", CORE), held_out.is_real.astype(int), both).scores(
@@ -176,8 +176,8 @@ def _card(detector: Detector, held_out: Lesson, seed: int) -> Card:
     )
 
 
-def _joined(lessons: list[Lesson]) -> Lesson:
-    return Lesson(*map(np.concatenate, zip(*lessons, strict=True)))
+def _joined(lessons: list[CoreLesson]) -> CoreLesson:
+    return CoreLesson(*map(np.concatenate, zip(*lessons, strict=True)))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ _ASKEW = 15.0
 _EVEN_FADE, _EVEN_TWIST = 0.25, 0.35
 
 
-class Excitation(NamedTuple):
+class LabelledExcitation(NamedTuple):
     """The `candidate`'s MEASURED features, and its classes.
 
     NIST's rule gives one to the `noiseless` scene and one to the `noisy` shot.
@@ -44,7 +44,7 @@ class Lesson(NamedTuple):
     """One shot's candidates, and the real ones among them. `source` is its kind of cloud."""
 
     rows: Floats
-    excitations: list[Excitation]
+    excitations: list[LabelledExcitation]
     source: str = ""
 
 
@@ -72,7 +72,7 @@ def lesson_of(example: Example, is_angle_given: bool) -> Lesson:
     labels = _nist_classes(example, reading.angle) if matched else {}
     places = [truths.index(truth) for truth in matched.values()]
     excitations = [
-        Excitation(
+        LabelledExcitation(
             found.index,
             values,
             labels.get(place, ""),

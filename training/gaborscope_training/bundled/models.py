@@ -12,13 +12,13 @@ from gaborscope.features.recipe import RECIPES
 from gaborscope.model.artifact import PERCENTILES, Artifact
 from gaborscope.model.card import Card
 from gaborscope.model.detector import Detector
-from gaborscope_training.bundled.lessons import MEASURED, Excitation, Lesson
+from gaborscope_training.bundled.lessons import MEASURED, LabelledExcitation, Lesson
 from gaborscope_training.fitting import fit_tables
 from gaborscope_training.scoring import Predictions
 from gaborscope_training.simulation.dips import KINDS
 from gaborscope_training.simulation.labelled import PAPER_SIZES
 
-Labeller = Callable[[Lesson, Excitation, Generator], str]
+Labeller = Callable[[Lesson, LabelledExcitation, Generator], str]
 
 _BY_THE_RULE = "simulated shots, labelled by NIST's rule on their noiseless scenes or on themselves"
 _BY_THE_PHASE = (
@@ -43,7 +43,7 @@ class Task(NamedTuple):
     taught: Labeller
 
 
-def _by_the_rule(lesson: Lesson, one: Excitation, random: Generator) -> str:
+def _by_the_rule(lesson: Lesson, one: LabelledExcitation, random: Generator) -> str:
     share = _LONGITUDINAL if one.noiseless == "longitudinal" else 1.0
     share *= 1.0 if lesson.source == "one_dip" else _OTHER_CLOUDS
     if random.random() > share or not one.noiseless:
@@ -51,15 +51,15 @@ def _by_the_rule(lesson: Lesson, one: Excitation, random: Generator) -> str:
     return one.noisy if random.random() < _AS_AT_NIST else one.noiseless
 
 
-def _by_the_phase(lesson: Lesson, one: Excitation, random: Generator) -> str:
+def _by_the_phase(lesson: Lesson, one: LabelledExcitation, random: Generator) -> str:
     return one.physics if lesson.source == "released" or random.random() < _FORMULA_SOLITONS else ""
 
 
-def _noiseless(lesson: Lesson, one: Excitation, _: Generator) -> str:
+def _noiseless(lesson: Lesson, one: LabelledExcitation, _: Generator) -> str:
     return one.noiseless if lesson.source == "one_dip" else ""
 
 
-def _phase(lesson: Lesson, one: Excitation, _: Generator) -> str:
+def _phase(lesson: Lesson, one: LabelledExcitation, _: Generator) -> str:
     return one.physics if lesson.source == "released" else ""
 
 

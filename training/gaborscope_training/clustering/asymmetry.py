@@ -13,7 +13,7 @@ from scipy.stats import chi2
 from sklearn.mixture import GaussianMixture
 
 from gaborscope.arrays import Floats, Indices
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 
 # In widths of the peak. Beyond it, one wild fit counts for no more than a clear asymmetry.
 FURTHEST = 4.0

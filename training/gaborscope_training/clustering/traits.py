@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 
 # A feature that correlates more than this with one already listed would only repeat it.
 MOST_ALIKE = 0.85

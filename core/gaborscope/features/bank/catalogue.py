@@ -20,7 +20,7 @@ from gaborscope.features.bank.pooling import (
     SHARE,
     Pooling,
 )
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 
 SCALE_NAMES = ("very fine", "fine", "medium", "coarse", "very coarse")
 

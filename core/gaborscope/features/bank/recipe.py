@@ -9,8 +9,7 @@ from pydantic import Field, model_validator
 
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.bank.catalogue import SCALE_NAMES, Catalogue, catalogue_for
-from gaborscope.features.base import BaseRecipe, Box
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import BaseRecipe, Box, Feature
 from gaborscope.features.reading import Judge, Reading
 from gaborscope.features.status import Status
 from gaborscope.images.shot import Shot

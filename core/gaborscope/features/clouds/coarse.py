@@ -75,12 +75,11 @@ def _levels(samples: Floats, ranked: Floats) -> tuple[Floats, float, float, floa
 def likely_cloud(coarse: CoarseImage) -> Ellipse:
     """Return a first guess at the densest cloud's rim, in the grid's steps."""
     _, smooth, base, _, fall, height = coarse
-    guess = Ellipse(*_outline(smooth, base + _OUTLINE * height, _MARGIN))
+    guess = Ellipse._make(_outline(smooth, base + _OUTLINE * height, _MARGIN))
     # Beyond a barrier's gap or a black stripe, the cloud may go on and be much thinner.
     thin = max(_THIN_OUTLINE * height, min(2 * fall, _OUTLINE * height))
-    whole = Ellipse(*_outline(smooth, base + thin, _WIDE_MARGIN))
-    axis = whole.long_axis
-    return whole if whole.radius(axis) > _FURTHER_LOBE * guess.radius(axis) else guess
+    whole = Ellipse._make(_outline(smooth, base + thin, _WIDE_MARGIN))
+    return whole if whole.radii[0] > _FURTHER_LOBE * guess.radius(whole.long_axis) else guess
 
 
 @compiled
@@ -91,7 +90,7 @@ def _outline(
 
     It grows outwards with a margin, so it crosses a deep stripe but leaves distant specks out.
     """
-    points = np.empty((2, smooth.size))
+    points = np.empty((2, smooth.size), np.int32)
     count, highest, x, y = 0, level, 0.0, 0.0
     for row in range(len(smooth)):
         for column in range(smooth.shape[1]):

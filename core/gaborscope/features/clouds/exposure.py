@@ -9,7 +9,7 @@ import numpy as np
 
 from gaborscope.arrays import Array, Floats
 from gaborscope.features.clouds.beams import LIKELY, odds_by_noise
-from gaborscope.features.clouds.planes import at_top, edge_of, extremes, smoothed
+from gaborscope.features.clouds.planes import at_top, edge_spread, extremes, smoothed
 from gaborscope.features.status import FailedShot, Status
 from gaborscope.jit import compiled
 
@@ -138,9 +138,7 @@ def _may_share_a_beam(grids: list[Floats], peak: float) -> bool:
 
 def _shows_cloud(frame: Array, grid: Floats, base: float, peak: float) -> bool:
     """A cloud leaves the background all around it. A wide beam lights the edges unevenly."""
-    edges = edge_of(grid)
-    low, high = np.sort(edges)[[len(edges) // 4, -len(edges) // 4]]
-    is_even = high - low < max(_FAINTEST_CLOUD * peak, _LIKELY_SIGNAL * pixel_noise(grid))
+    is_even = edge_spread(grid) < max(_FAINTEST_CLOUD * peak, _LIKELY_SIGNAL * pixel_noise(grid))
     return is_even and odds_by_noise(frame, grid, base, peak) < LIKELY
 
 

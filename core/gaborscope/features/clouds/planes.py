@@ -172,6 +172,12 @@ def edge_of(samples: Array) -> Array:
     return np.concatenate([samples[0], samples[-1], samples[:, 0], samples[:, -1]])
 
 
+def edge_spread(samples: Array) -> float:
+    """Return the distance between the quartiles of the edge."""
+    edge = np.sort(edge_of(samples))
+    return float(edge[-len(edge) // 4] - edge[len(edge) // 4])
+
+
 @compiled
 def has_gaps(plane: Plane) -> bool:
     total = np.float32(0)
@@ -202,3 +208,9 @@ def at_top(values: Array) -> tuple[float, int]:
         if value >= top:
             top, count = float(value), 1 if value > top else count + 1
     return top, count
+
+
+@part_of_compiled
+def summit(before: float, here: float, after: float) -> float:
+    """Return the offset of the top of the parabola through three samples, within half a step."""
+    return min(max((after - before) / (2 * (2 * here - before - after) + 1e-12), -0.5), 0.5)

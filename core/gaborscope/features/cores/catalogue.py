@@ -4,7 +4,7 @@ Ripples are the sound and noise of a cloud. They are measured by its bumps, whic
 A clear hole is deep, has a closed rim, and stands well out of the ripples.
 """
 
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 
 
 class _Ratio(Feature):

@@ -9,7 +9,7 @@ from gaborscope.arrays import Array, Plane
 from gaborscope.features.clouds.atoms import Depths, atoms_in
 from gaborscope.features.clouds.coarse import CoarseImage, coarse_image, likely_cloud
 from gaborscope.features.clouds.depth import OpticalDepth
-from gaborscope.features.clouds.planes import edge_of, has_gaps, normalised, resample
+from gaborscope.features.clouds.planes import edge_of, edge_spread, has_gaps, normalised, resample
 from gaborscope.features.clouds.refusals import (
     CLEAR_RISE,
     NOT_ON_A_BACKGROUND,
@@ -95,8 +95,7 @@ def _levels(depth: OpticalDepth, coarse: CoarseImage) -> tuple[float, float]:
     if not height > CLEAR_RISE * max(base - float(coarse.smooth.min()), 0):
         fail_without_cloud(depth, coarse)
     # A probe beam that overfills the sensor is bright and uneven along the edge.
-    low, high = np.sort(rim := edge_of(coarse.smooth[1:-1, 1:-1]))[[len(rim) // 4, -len(rim) // 4]]
-    if min(base, high - low) > _BACKGROUND * height:
+    if min(base, edge_spread(coarse.smooth[1:-1, 1:-1])) > _BACKGROUND * height:
         raise FailedShot(Status.UNFAMILIAR, NOT_ON_A_BACKGROUND)
     return base, height
 

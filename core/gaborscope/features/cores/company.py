@@ -9,6 +9,7 @@ import numpy as np
 
 from gaborscope.arrays import Floats
 from gaborscope.features.cores.catalogue import COLUMNS, DEPTH, OWN_FEATURES, WIDTH
+from gaborscope.features.cores.proposals import STRENGTH, X, Y
 from gaborscope.jit import compiled, part_of_compiled
 
 _FIRST = len(OWN_FEATURES)
@@ -36,13 +37,13 @@ def compare_holes(holes: Floats, of_cloud: tuple[float, float, float, float], ro
     total = usual_depth = usual_width = usual_strength = 0.0
     for i in range(count):
         row = rows[i]
-        x[i], y[i], width[i] = holes[i, 0], holes[i, 1], math.log(row[WIDTH])
+        x[i], y[i], width[i] = holes[i, X], holes[i, Y], math.log(row[WIDTH])
         strength[i] = math.log(row[_CONTRAST] * math.sqrt(row[_SURROUND]))
         contrast[i], roundness[i] = row[_CONTRAST], row[_ROUNDNESS]
         closed[i] = _ramp(row[_CLOSURE], 0, 0.5) * _ramp(row[_SURROUND], 0, 0.33)
         # The middle of a ring is the clearest hole of all, and vouches for nothing.
         closed[i] *= _ramp(row[WIDTH] / of_cloud[1], 0.5, 0.35)
-        response[i], smallness[i] = holes[i, 2], 1 / row[WIDTH] ** 2
+        response[i], smallness[i] = holes[i, STRENGTH], 1 / row[WIDTH] ** 2
         clear[i] = (closed[i] * _ramp(row[_PROMINENCE], 4, 9) * _ramp(row[DEPTH], 0.2, 0.6)) ** 2
         leading[i], prominence[i] = _ramp(row[_LEAD], 0.83, 1.17), row[_LOCAL_PROMINENCE]
         weight = closed[i] * _ramp(row[_LOCAL_PROMINENCE], 0, 12) ** 4 + 1e-7

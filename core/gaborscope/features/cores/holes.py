@@ -8,7 +8,7 @@ from gaborscope.arrays import Floats, Plane
 from gaborscope.features.cores.catalogue import COLUMNS, HOLE_FEATURES
 from gaborscope.features.cores.cloud import OutlinedCloud
 from gaborscope.features.cores.company import compare_holes
-from gaborscope.features.cores.proposals import Proposals
+from gaborscope.features.cores.proposals import LEVEL, Proposals, X, Y
 from gaborscope.features.cores.scales import Level
 from gaborscope.jit import compiled, part_of_compiled
 
@@ -20,6 +20,8 @@ _RADII, _TO_RIM = np.array([0.8, 1.5, 2.3, 3.2, 4.4, 6.0]), 4
 _NEARBY = 8
 # As a share of the peak. It keeps a ratio finite where the cloud ends.
 _THIN = 0.03
+# Cores of any width in our range show in the first so many levels.
+_CORE_LEVELS = 7
 _FINER, _WIDER = COLUMNS["finer_response"], COLUMNS["wider_response"]
 # On a slope the filter's peak lies uphill of the core. The way back, in σ, is this many times the
 # lean of the hole's bottom: fitted by least squares to the phase of simulated clouds.
@@ -31,7 +33,7 @@ def measure_holes(cloud: OutlinedCloud, levels: list[Level], proposals: Proposal
     """Return HOLE_FEATURES for each hole, and move each to its true centre."""
     holes, responses, textures = proposals
     rows = np.empty((len(holes), len(HOLE_FEATURES)))
-    for index in {*holes[:, 4].astype(int).tolist()}:
+    for index in {*holes[:, LEVEL].astype(int).tolist()}:
         finer, wider = max(index - 2, 0), min(index + 2, len(levels) - 1)
         for column, other in (_FINER, finer), (_WIDER, wider):
             _respond(holes, index, responses[other], levels[other].step, rows, column)
@@ -40,8 +42,8 @@ def measure_holes(cloud: OutlinedCloud, levels: list[Level], proposals: Proposal
         sharp, sharp_step, _ = levels[finer] if index > 1 else (cloud.image, 1, 0.0)
         texture = textures[index]
         _measure_own(holes, index, sharp, sharp_step, plane, responses[index], step, texture, rows)
-    # Cores of any width in our range show in the first seven levels.
-    excess = float((textures[:7, 2] / textures[:7, 1]).max())
+    _, large_bumps, large_holes, _ = textures[:_CORE_LEVELS].T
+    excess = float((large_holes / large_bumps).max())
     compare_holes(holes, (cloud.aspect, cloud.radius, textures[0, 0], excess), rows)
     return rows
 
@@ -86,8 +88,8 @@ def _respond(
 ) -> None:
     """Fill a column with another level's response at the holes of this level, over their own."""
     for index in range(len(holes)):
-        if holes[index, 4] == level:
-            x, y, strength = holes[index, 0], holes[index, 1], holes[index, 2]
+        if holes[index, LEVEL] == level:
+            x, y, strength, _, _ = holes[index]
             rows[index, column] = _at(response, x / step, y / step) / strength
 
 
@@ -117,9 +119,9 @@ def _measure_own(
     usual_bump, large_bump, large_hole, highest_bump = texture
     rays, means = np.empty((_RAYS, len(_RADII))), np.empty(len(_RADII))
     for index in range(len(holes)):
-        if holes[index, 4] != level:
+        if holes[index, LEVEL] != level:
             continue
-        x, y, strength, sigma = holes[index, 0], holes[index, 1], holes[index, 2], holes[index, 3]
+        x, y, strength, sigma, _ = holes[index]
         centre = _at(sharp, x / sharp_step, y / sharp_step)
         for ring in range(len(_RADII)):
             means[ring], reach = 0.0, _RADII[ring] * sigma
@@ -179,4 +181,4 @@ def _measure_own(
         row[24] = math.sqrt(side_scatter) / drop
         lean_x, lean_y = _lean(rays, 0)
         back = sigma * min(_DOWNHILL / drop, _FURTHEST / (math.hypot(lean_x, lean_y) + 1e-9))
-        holes[index, 0], holes[index, 1] = x - back * lean_x, y - back * lean_y
+        holes[index, X], holes[index, Y] = x - back * lean_x, y - back * lean_y

@@ -20,9 +20,12 @@ _SAME_HOLE, _SAME_SMALL_HOLE = 1.7, 5.0
 # The largest lattices that have been photographed hold a few hundred cores.
 MOST_HOLES = 2000
 
+# The columns of a table of holes. LEVEL is an index.
+X, Y, STRENGTH, SIGMA, LEVEL = range(5)
+
 
 class Proposals(NamedTuple):
-    """`holes` has each one's x, y, strength, σ and level. The others have an entry a level."""
+    """`holes` has a row a hole. The others have an entry a level."""
 
     holes: Floats
     responses: list[Plane]
@@ -45,10 +48,10 @@ def propose(levels: list[Level]) -> Proposals:
             responses[-1], plane, least, _LEAST_PROMINENCE * lumps, _LEAST_CONTRAST, _THINNEST
         )
         holes = np.empty((len(own), 5))
-        holes[:, :3], holes[:, 3:] = own * (step, step, 1), (sigma * step, index)
+        holes[:, :SIGMA], holes[:, SIGMA:] = own * (step, step, 1), (sigma * step, index)
         found.append(holes)
     holes = np.concatenate(found)
-    holes = holes[_strongest_apart(holes, (-holes[:, 2]).argsort())]
+    holes = holes[_strongest_apart(holes, (-holes[:, STRENGTH]).argsort())]
     return Proposals(holes, responses, np.array(textures) + 1e-4)
 
 
@@ -57,8 +60,8 @@ def _strongest_apart(holes: Floats, order: Indices) -> Indices:
     """Go through the holes in this order, and keep each that is not part of an earlier one."""
     kept, places, count = np.empty(MOST_HOLES, np.intp), np.empty((3, MOST_HOLES), np.float32), 0
     for index in order:
-        x, y = np.float32(holes[index, 0]), np.float32(holes[index, 1])
-        sigma, overlaps = np.float32(holes[index, 3]), np.float32(0)
+        x, y = np.float32(holes[index, X]), np.float32(holes[index, Y])
+        sigma, overlaps = np.float32(holes[index, SIGMA]), np.float32(0)
         for other in range(count):
             dx, dy = places[0, other] - x, places[1, other] - y
             wider, narrower = max(sigma, places[2, other]), min(sigma, places[2, other])

@@ -7,14 +7,13 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, field_validator
 
-from gaborscope.features.base import BaseRecipe
+from gaborscope.features.base import BaseRecipe, Feature, check_known
 from gaborscope.features.clouds.depth import CameraFrames, optical_depth
 from gaborscope.features.cores.catalogue import COLUMNS, DEPTH, HOLE_FEATURES, WIDTH
 from gaborscope.features.cores.cloud import OutlinedCloud, figures_of, find_cloud
 from gaborscope.features.cores.holes import measure_holes
 from gaborscope.features.cores.proposals import propose
 from gaborscope.features.cores.scales import levels_of
-from gaborscope.features.declaration import Feature, check_known
 from gaborscope.features.reading import Candidates, Judge, Reading
 from gaborscope.features.status import FailedShot, status_of_count
 from gaborscope.images.shot import Shot

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
-from gaborscope.features.solitons.bands import summit
+from gaborscope.features.clouds.planes import summit
 from gaborscope.jit import compiled
 
 # The first level's σ is 0.7 px and the last one's 11 px. A core's is 0.8 to 6.4 px.

@@ -176,9 +176,3 @@ def filter_at(values: Plane, kind: int, scale: int, column: int) -> float:
     for tap in range(2 * reach + 1):
         total += kernel[tap] * near[tap]
     return np.float64(total)
-
-
-@part_of_compiled
-def summit(before: float, here: float, after: float) -> float:
-    """Return the offset of the top of the parabola through three samples, within half a step."""
-    return min(max((after - before) / (2 * (2 * here - before - after) + 1e-12), -0.5), 0.5)

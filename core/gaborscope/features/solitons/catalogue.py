@@ -8,7 +8,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 from gaborscope.features.geometry import MIDDLE_X, MIDDLE_Y
 from gaborscope.features.solitons.dip_features import DIP_FEATURES
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Floats
+from gaborscope.features.clouds.planes import summit
 from gaborscope.features.solitons.bands import (
     BANDS,
     BANDS_A_RADIUS,
@@ -16,7 +17,6 @@ from gaborscope.features.solitons.bands import (
     THIN,
     Bands,
     filter_at,
-    summit,
 )
 from gaborscope.jit import part_of_compiled
 

@@ -5,7 +5,7 @@ A dip's width is the σ of the hat that suits its filter, and its depth is that 
 
 from math import nextafter
 
-from gaborscope.features.declaration import Feature
+from gaborscope.features.base import Feature
 
 # Stands for a ratio to a neighbour that is not there.
 ALONE = 30.0

@@ -36,6 +36,9 @@ _CORRELATIONS = np.array(
 )
 _PRECISION = np.linalg.inv(_CORRELATIONS * np.outer(_SPREADS, _SPREADS))
 
+# A Hat, as compiled code takes and gives it.
+_Values = tuple[float, ...]
+
 
 class Hat(NamedTuple):
     log_amplitude: float
@@ -74,10 +77,7 @@ class Hats(NamedTuple):
 
     @classmethod
     def fit(cls, profiles: Profiles, start: float) -> Self:
-        whole = fit_hat(profiles.whole, start)
-        return cls(
-            whole, fit_hat(profiles.top, whole.centre), fit_hat(profiles.bottom, whole.centre)
-        )
+        return cls._make(map(Hat._make, _fit_hats(*profiles, float(start))))
 
     @property
     def amplitude_difference(self) -> float:
@@ -92,12 +92,15 @@ class Hats(NamedTuple):
         return self.top.skew / self.top.width - self.bottom.skew / self.bottom.width
 
 
-def fit_hat(profile: Floats, start: float) -> Hat:
-    return Hat._make(_fit_hat(profile, float(start)))
-
-
 @compiled
-def _fit_hat(profile: Floats, start: float) -> tuple[float, ...]:
+def _fit_hats(whole: Floats, top: Floats, bottom: Floats, start: float) -> tuple[_Values, ...]:
+    """Each half starts from the whole cloud's centre."""
+    hat = _fit_hat(whole, start)
+    return hat, _fit_hat(top, hat[1]), _fit_hat(bottom, hat[1])
+
+
+@part_of_compiled
+def _fit_hat(profile: Floats, start: float) -> _Values:
     """Fit from NIST's starting values, so that we settle in the same minimum."""
     depth = max(-profile[int(start)], 1 / math.e)
     table = (
@@ -136,7 +139,7 @@ def _less_cloud(sums: Floats) -> Floats:
 
 
 @compiled
-def quality(hat: tuple[float, ...]) -> float:
+def quality(hat: _Values) -> float:
     """Return the share of real longitudinal solitons that are less typical than this hat."""
     deviations, distance = np.empty(len(_POWERS)), 0.0
     for one in range(len(_POWERS)):

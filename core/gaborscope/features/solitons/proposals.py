@@ -3,6 +3,7 @@
 import numpy as np
 
 from gaborscope.arrays import Floats, Plane
+from gaborscope.features.clouds.planes import summit
 from gaborscope.features.solitons.bands import (
     BOTTOM,
     MARGIN,
@@ -11,7 +12,6 @@ from gaborscope.features.solitons.bands import (
     TOP,
     WHOLE,
     Bands,
-    summit,
 )
 from gaborscope.jit import part_of_compiled
 

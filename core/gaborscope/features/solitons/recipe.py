@@ -7,8 +7,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from gaborscope.arrays import Floats
-from gaborscope.features.base import BaseRecipe
-from gaborscope.features.declaration import Feature, check_known
+from gaborscope.features.base import BaseRecipe, Feature, check_known
 from gaborscope.features.reading import Judge, Reading
 from gaborscope.features.solitons.catalogue import CATALOGUE, GROUPS
 from gaborscope.features.solitons.dip_features import DIP_FEATURES
