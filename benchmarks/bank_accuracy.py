@@ -1,10 +1,12 @@
 """Score the bank, and `cluster`, beside the same work on plain pixels.
 
     python benchmarks/bank_accuracy.py classify DATA... [--part train] [--jobs N]
+    python benchmarks/bank_accuracy.py reasons DATA... [--jobs N]
     python benchmarks/bank_accuracy.py cluster DATA... [--recipe R] [--jobs N]
 
-DATA needs labels. The figures for the recipe come from the commands themselves. Each ± is a
-standard deviation over bootstrap resamples of the images that were scored.
+DATA needs labels. The scores of the recipe come from the commands themselves. Each ± is a standard
+deviation over bootstrap resamples of the images that were scored. `reasons` measures how much of
+each answer its five strongest terms explain, on six folds of the train part.
 """
 
 import argparse
@@ -24,6 +26,7 @@ from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.bank.resizing import resized
 from gaborscope_training.datasets.opening import open_data
 from gaborscope_training.evaluation import evaluate_recipe
+from gaborscope_training.folds import cross_validation, fit_each
 from gaborscope_training.report import as_json
 from gaborscope_training.table import labelled_table
 from gaborscope_training.workers import workers
@@ -61,6 +64,28 @@ def classify(path, options):
         print(f"  {name:7}", *(f" {k} {scores[k]:.4f} ± {scores['spread'][k]:.4f}" for k in keys))
 
 
+def reasons(path, _):
+    table = labelled_table(open_data(path), BankRecipe())
+    table = table.only(lambda sample: sample.part not in ("val", "test"))
+    folds = cross_validation(table, folds=6, repeats=1, seed=0).folds
+    models = fit_each(table, [fold.fitted for fold in folds], seed=0)
+    figures = []
+    for fold, tables in zip(folds, models, strict=True):
+        for row in tables.contributions(table.values[fold.held_out]):
+            logits = tables.summed(row)
+            terms = tables.by_class(row)[logits.argmax()]
+            five = terms[np.argsort(-abs(terms))[:5]]
+            shares = abs(five).sum() / abs(terms).sum(), five.sum() / terms.sum()
+            figures.append((len(terms), *shares, logits.max(), logits.min()))
+    counts, of_sizes, of_net, highest, lowest = np.transpose(figures)
+
+    print(f"{path.name}: {len(table)} images, {np.median(counts):.0f} terms in the median answer")
+    for name, shares in (("summed sizes", of_sizes), ("net log-odds", of_net)):
+        median, most = np.median(shares), np.mean(shares >= 0.5)
+        print(f"  five terms' share of the {name}: median {median:.0%}, half or more in {most:.0%}")
+    print(f"  log-odds of any class: {lowest.min():+.1f} to {highest.max():+.1f}")
+
+
 def cluster(path, options):
     with tempfile.TemporaryDirectory() as out:
         found = gaborscope(
@@ -80,8 +105,9 @@ def cluster(path, options):
 
 
 def main():
+    tasks = {"classify": classify, "reasons": reasons, "cluster": cluster}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["classify", "cluster"])
+    parser.add_argument("task", choices=tasks)
     parser.add_argument("data", type=Path, nargs="+")
     parser.add_argument("--part", help="of data that come split; by default the test part")
     parser.add_argument("--recipe", default="bank", help="for cluster")
@@ -89,7 +115,7 @@ def main():
     options = parser.parse_args()
     with workers(options.jobs):
         for path in options.data:
-            (classify if options.task == "classify" else cluster)(path, options)
+            tasks[options.task](path, options)
 
 
 if __name__ == "__main__":

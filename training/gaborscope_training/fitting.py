@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,10 @@ from joblib import Parallel, delayed, parallel_config
 
 from gaborscope.arrays import Array, Floats, Indices
 from gaborscope.model.tables import ClassTable, Tables, Term
-from gaborscope_training.selection import BANK_BOOSTING, select_columns
+from gaborscope_training.selection import medians, select_tails, tails_of
 
-# With its pairs, a class then has about as many terms as a person will read.
-MOST_FEATURES = 50
-# Features chosen from thousands fit their own rows too well. Scaling the log-odds by this made
-# held-out probabilities truer on each of three real sets, and changes no class.
-_TRUST_IN_CHOSEN = 0.7
+# From a table with more features than this, such as the bank's, each class chooses its own.
+WIDEST_UNSELECTED = 50
 
 # Fine bins put a threshold within a rare class. The large steps cost no accuracy on these tables.
 BOOSTING: dict[str, Any] = {
@@ -33,21 +31,58 @@ BOOSTING: dict[str, Any] = {
     # Where the classes separate, one Newton step could otherwise add thousands to a score.
     "max_delta_step": 2.0,
 }
+# For chosen features. The rounds are fixed: early stopping would hold out rows that the choice has
+# already seen, and stop too late. With the limit on a step, they also bound the log-odds.
+BOOSTING_OF_CHOSEN: dict[str, Any] = {
+    "outer_bags": 4,
+    "interactions": 0,
+    "max_bins": 32,
+    "learning_rate": 0.15,
+    "early_stopping_rounds": 0,
+    "smoothing_rounds": 20,
+    "max_rounds": 20,
+    "max_delta_step": 2.0,
+}
+# Features chosen from thousands fit their own rows too well. Scaling the log-odds by this made
+# held-out probabilities truer on real sets, and changes no class.
+TRUST_IN_CHOSEN = 0.7
+# The terms chosen first are zero at the median of the other classes, and not of all rows. A common
+# class that is marked by nothing unusual, such as "flawless", would otherwise have no reasons.
+LEADING_TAILS = 3
 
 
 def fit_tables(values: Floats, labels: Array, seed: int = 0) -> Tables:
     """Fit each class against the rest, in parallel. The order of the rows changes the result."""
-    fits = (delayed(_fit_class)(values, labels, str(name), seed) for name in np.unique(labels))
+    is_wide = values.shape[1] > WIDEST_UNSELECTED
+    fit = partial(_fit_on_chosen, tails_of(values)) if is_wide else _fit_on_all
+    fits = (delayed(fit)(str(name), values, labels == name, seed) for name in np.unique(labels))
     return Tables(Parallel()(fits))
 
 
-def _fit_class(values: Floats, labels: Array, name: str, seed: int) -> ClassTable:
-    target = labels == name
-    wide = values.shape[1] > MOST_FEATURES
-    columns = select_columns(values, target, MOST_FEATURES) if wide else np.arange(values.shape[1])
-    booster = fit_booster(values[:, columns], target, BANK_BOOSTING if wide else BOOSTING, seed)
-    if wide:
-        _scale(booster, _TRUST_IN_CHOSEN)
+def _fit_on_all(name: str, values: Floats, target: Array, seed: int) -> ClassTable:
+    booster = fit_booster(values, target, BOOSTING, seed)
+    return class_table(name, booster, np.arange(values.shape[1]), values, target)
+
+
+def _fit_on_chosen(tails: Array, name: str, values: Floats, target: Array, seed: int) -> ClassTable:
+    """Each term is flat on the side of its feature's median that was not chosen, and zero there.
+
+    So about half of the terms are silent for any one image, which leaves it few reasons.
+    """
+    chosen = select_tails(tails, target)
+    columns = np.unique(chosen // 2)
+    own = values[:, columns]
+    lowest = np.where(np.isin(2 * columns, chosen), -np.inf, medians(own))
+    highest = np.where(np.isin(2 * columns + 1, chosen), np.inf, medians(own))
+    booster = fit_booster(own.clip(lowest, highest), target, BOOSTING_OF_CHOSEN, seed)
+
+    is_leading = np.isin(columns, chosen[:LEADING_TAILS] // 2)
+    neutral = np.where(is_leading, medians(own[~target]), medians(own))
+    offsets = booster.eval_terms(neutral[np.newaxis])[0]
+    booster.intercept_ = TRUST_IN_CHOSEN * (booster.intercept_ + offsets.sum())
+    for index, offset in enumerate(offsets):
+        booster.term_scores_[index] -= offset
+        booster.scale(index, TRUST_IN_CHOSEN)
     return class_table(name, booster, columns, values, target)
 
 
@@ -60,12 +95,6 @@ def fit_booster(
     # interpret would otherwise send each of its own steps through a Dask cluster again.
     with warnings.catch_warnings(action="ignore"), parallel_config("sequential"):
         return booster.fit(values, target, **of_rows)
-
-
-def _scale(booster: Any, factor: float) -> None:
-    booster.intercept_ *= factor
-    for index in range(len(booster.term_scores_)):
-        booster.scale(index, factor)
 
 
 def class_table(
