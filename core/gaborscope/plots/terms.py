@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gaborscope.arrays import Array, Floats
-from gaborscope.features.base import Feature
 from gaborscope.plots.canvas import BLUE, GREY, INK, ORANGE, Plot, shortened, spoken
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from gaborscope.features.base import Feature
     from gaborscope.model.answers import ClassExplanation, WeighedCandidate
     from gaborscope.model.terms import NamedTerm
 
@@ -170,7 +170,7 @@ def _rebinned(counts: Array, edges: Floats, bins: Floats) -> Floats:
     return shares
 
 
-def _axis_name(feature: Feature) -> str:
+def _axis_name(feature: "Feature") -> str:
     return shortened(spoken(feature.name), 38) + (f" ({feature.unit})" if feature.unit else "")
 
 
