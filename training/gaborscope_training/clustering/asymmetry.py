@@ -17,8 +17,13 @@ from gaborscope.features.base import Feature
 
 # In widths of the peak. Beyond it, one wild fit counts for no more than a clear asymmetry.
 FURTHEST = 4.0
-# Without a floor under each part's variance, the peak itself would be cut into slices.
+# Without a floor under each part's variance, the peak itself would be cut into slices. It is in
+# squared widths of the peak, and grows with the first few features.
 LEAST_VARIANCE_A_FEATURE, MOST_FEATURES_COUNTED = 0.1, 3
+# Whole-pixel features can tie at the median, which would leave the peak no width. So its width is
+# at least this share of the mean distance from it.
+NARROWEST_PEAK = 0.1
+WIDTH_ROUNDS = 4
 
 
 def asymmetry_columns(features: Sequence[Feature]) -> list[int]:
@@ -39,10 +44,9 @@ def asymmetry_points(values: Floats) -> Floats:
 def _peak_width(distance: Floats) -> Floats:
     """Judge it from the most symmetric half of the shots, since the others may all be partials."""
     rows, features = distance.shape
-    # Whole-pixel features can tie at the median, which would leave the peak no width.
-    narrowest = 0.1 * distance.mean(axis=0) + 1e-12
+    narrowest = NARROWEST_PEAK * distance.mean(axis=0) + 1e-12
     width: Floats = np.maximum(np.median(distance, axis=0), narrowest)
-    for _ in range(4):
+    for _ in range(WIDTH_ROUNDS):
         inner = np.argsort(np.square(distance / width).sum(axis=1), kind="stable")[: rows // 2]
         width = np.maximum(np.sqrt(np.square(distance[inner]).mean(axis=0)), narrowest)
     # The inner half of a normal distribution has this share of the whole's variance.

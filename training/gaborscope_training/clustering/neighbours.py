@@ -15,10 +15,12 @@ COMPONENTS = 30
 MOST_IN_GRAPH = 3000
 # Plain modularity, at 1, cuts every large group into slices, however smooth it is.
 RESOLUTION = 0.4
+# Each point is linked to this many neighbours, times the square root of the number of points.
+NEIGHBOURS_PER_ROOT, FEWEST_NEIGHBOURS = 0.6, 4
 
 
 def principal_points(values: Floats) -> Floats:
-    """Return the leading components of the ranks, on which no unit or outlier has a hold."""
+    """Return the leading components of the ranks, which no unit or outlier can dominate."""
     ranks = scale(rankdata(values, axis=0))
     points: Floats = PCA(min(COMPONENTS, *ranks.shape), random_state=0).fit_transform(ranks)
     return points
@@ -41,8 +43,8 @@ def neighbour_groups(points: Floats, counts: range) -> Indices:
 
 
 def _links(points: Floats) -> Array:
-    neighbours = min(max(int(0.6 * len(points) ** 0.5), 4), len(points) - 1)
-    nearest = kneighbors_graph(points, neighbours)
+    neighbours = max(int(NEIGHBOURS_PER_ROOT * len(points) ** 0.5), FEWEST_NEIGHBOURS)
+    nearest = kneighbors_graph(points, min(neighbours, len(points) - 1))
     links: Array = (nearest + nearest.T).toarray()
     return links
 

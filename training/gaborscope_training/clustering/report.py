@@ -20,7 +20,9 @@ UNUSUAL_IMAGES = 2
 TRAITS = 5
 
 
-class Picture(NamedTuple):
+class Example(NamedTuple):
+    """One of a group's images, with its thumbnail as a data URI."""
+
     name: str
     uri: str
     is_typical: bool
@@ -32,19 +34,19 @@ class Section(NamedTuple):
     name: str
     size: int
     labels: str
-    pictures: list[Picture]
+    examples: list[Example]
     traits: list[Trait]
 
 
 def render_report(clusters: Clusters) -> str:
     finder = TraitFinder(clusters.values, clusters.recipe.features)
-    pictures = _pictures(clusters)
+    examples = _examples(clusters)
     sections = [
         Section(
             group_name(group),
             size,
             _given_labels(clusters, group),
-            pictures[group],
+            examples[group],
             finder.traits(clusters.grouping.groups == group, TRAITS),
         )
         for group, size in enumerate(clusters.sizes)
@@ -53,7 +55,7 @@ def render_report(clusters: Clusters) -> str:
     return render(template, clusters=clusters, sections=sections, middle_half=_middle_half)
 
 
-def _pictures(clusters: Clusters) -> list[list[Picture]]:
+def _examples(clusters: Clusters) -> list[list[Example]]:
     """Return, for each group, its most typical images and then its least typical."""
     shown = []
     for group in range(clusters.grouping.count):
@@ -63,7 +65,7 @@ def _pictures(clusters: Clusters) -> list[list[Picture]]:
     uris = {position: _uri(clusters, position) for position in sorted(np.concatenate(shown))}
     return [
         [
-            Picture(clusters.data.samples[position].name, uris[position], rank < TYPICAL_IMAGES)
+            Example(clusters.data.samples[position].name, uris[position], rank < TYPICAL_IMAGES)
             for rank, position in enumerate(positions)
         ]
         for positions in shown

@@ -34,13 +34,10 @@ def _copied_rows(clusters: Clusters, folder: Path) -> Iterator[list[object]]:
     grouped = np.flatnonzero(clusters.assignments != UNGROUPED).tolist()
     for position in tracked(grouped, "Copying the images", len(grouped)):
         sample = clusters.data.samples[position]
-        file = _copy(sample.load(), folder, f"{IMAGES}/{position:06}", sample.apparatus.select)
+        apparatus = sample.apparatus
+        file = _copy(sample.load(), folder, f"{IMAGES}/{position:06}", apparatus.select)
         label = group_name(clusters.assignments[position])
-        settings = (
-            sample.apparatus.angle,
-            clusters.data.simulated,
-            sample.apparatus.saturation_counts,
-        )
+        settings = apparatus.angle, clusters.data.simulated, apparatus.saturation_counts
         yield [file, label, sample.name, sample.group, *settings]
 
 

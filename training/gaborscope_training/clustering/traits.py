@@ -11,7 +11,9 @@ from gaborscope.features.base import Feature
 
 # A feature that correlates more than this with one already listed would only repeat it.
 MOST_ALIKE = 0.85
-LEAST_SEPARATION = 0.65
+# As areas under the ROC curve, where chance gives 0.5. "Higher" and "lower" are the plainer words,
+# so a distance from the median is named only if it separates better by the margin.
+LEAST_SEPARATION, PLAINER_MARGIN = 0.65, 0.05
 # By the kind of rank, and by whether the group's is below the others'.
 DIRECTIONS = (("higher", "lower"), ("further from the usual", "closer to the usual"))
 
@@ -41,8 +43,7 @@ class TraitFinder:
             return []
         areas = (self._ranks[:, members].mean(axis=1) - (inside + 1) / 2) / outside
         separations = np.maximum(areas, 1 - areas)
-        # "Higher" and "lower" are the plainer words, so they win unless clearly worse.
-        kinds = (separations[1] > separations[0] + 0.05).astype(int)
+        kinds = (separations[1] > separations[0] + PLAINER_MARGIN).astype(int)
         best = np.choose(kinds, separations)
 
         chosen: list[int] = []

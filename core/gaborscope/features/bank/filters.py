@@ -14,6 +14,7 @@ from gaborscope.features.gabor import envelope_gain
 
 Shape = tuple[int, int]
 
+# The envelope's width. It gives each filter a bandwidth of about one and a half octaves.
 SIGMA_PER_WAVELENGTH = 0.4
 
 
@@ -63,6 +64,7 @@ def _axis_matrices(source: int, target: int, sigma: float, wavenumbers: Array) -
     A mirrored line is a sum of cosines. Each is split into its two waves, which are weighted by
     the filter's gain and summed at the centres of the target's pixels.
     """
+    # Models of other recipes should not wait for this import.
     from scipy.fft import idct
 
     frequency = np.arange(source) * math.pi / source

@@ -9,6 +9,7 @@ from gaborscope.arrays import Array, Plane
 from gaborscope.features.bank.filters import Shape
 
 # Places have soft edges, so that a small shift of the image changes a feature only a little.
+# Their lengths are in half-widths of the image, and a patch is given by its centre (x, y).
 PATCH_WIDTH = 0.28
 PATCHES = {
     "upper_left": (-2 / 3, -2 / 3),

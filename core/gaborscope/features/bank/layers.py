@@ -15,6 +15,11 @@ from gaborscope.features.bank.patterns import DIRECTIONS, Responses, stripe_patt
 TINY = 1e-7
 # Added to the local brightness, so that noise in black areas does not pass for contrast.
 DIMMEST_LIGHT = 0.2
+# A blur's sigma is the wavelength over these: for the tones and the local brightness, and for the
+# map of dark and bright areas.
+BLURS_PER_WAVELENGTH, AREA_BLURS_PER_WAVELENGTH = 3, 6
+# As a share of a map's peak. It keeps an empty map's moments defined.
+LEAST_STRENGTH = 1e-4
 CELLS_PER_WAVELENGTH = 3
 FEWEST_CELLS_A_SIDE = 14
 # From red, green and blue to red-green and blue-yellow.
@@ -71,8 +76,8 @@ class Layer:
 
     @cached_property
     def power(self) -> Array:
-        """The squared maps, with a peak of 1. The floor keeps an empty map's moments defined."""
-        power: Array = (self.maps / (self.peak[:, np.newaxis] + TINY) + 1e-4) ** 2
+        """The squared maps, with a peak of 1."""
+        power: Array = (self.maps / (self.peak[:, np.newaxis] + TINY) + LEAST_STRENGTH) ** 2
         return power
 
     @cached_property
@@ -95,13 +100,14 @@ def layers_of(channels: Plane, wavelengths: tuple[float, ...]) -> list[Layer]:
     hues = np.tensordot(OPPONENT_HUES, channels, 1) if colour else channels[:0]
 
     def layer(maps: list[Array], grid: Grid, wavelength: float, finer: Layer | None) -> Layer:
-        smooth = blurred(grey, wavelength / 6, grid.shape).ravel()
+        smooth = blurred(grey, wavelength / AREA_BLURS_PER_WAVELENGTH, grid.shape).ravel()
         brightness = (smooth - smooth.min()) / (np.ptp(smooth) + TINY)
         in_cells = wavelength * grid.shape[0] / grey.shape[0]
         return Layer(np.array(maps, np.float32), grid, brightness, in_cells, finer)
 
     grid = grid_of(_cells_for(grey.shape, 2 * wavelengths[0]))
-    tones = blurred(channels, wavelengths[0] / 3, grid.shape).reshape(len(channels), -1)
+    tones = blurred(channels, wavelengths[0] / BLURS_PER_WAVELENGTH, grid.shape)
+    tones = tones.reshape(len(channels), -1)
     maps = [pattern.strength(tones) for pattern in tone_patterns(colour)]
     layers = [layer(maps, grid, wavelengths[0], None)]
 
@@ -110,7 +116,7 @@ def layers_of(channels: Plane, wavelengths: tuple[float, ...]) -> list[Layer]:
         grid = grid_of(_cells_for(grey.shape, wavelength))
         filtered = gabor_responses(np.array([grey, *hues]), wavelength, DIRECTIONS, grid.shape)
         filtered = filtered.reshape(len(filtered), DIRECTIONS, -1)
-        light = blurred(grey - grey.min(), wavelength / 3, grid.shape).ravel()
+        light = blurred(grey - grey.min(), wavelength / BLURS_PER_WAVELENGTH, grid.shape).ravel()
         responses = Responses(filtered[0], filtered[1:], abs(light) + DIMMEST_LIGHT)
         maps = [pattern.strength(responses) for pattern in stripe_patterns(colour)]
         finer = layer(maps, grid, wavelength, finer)

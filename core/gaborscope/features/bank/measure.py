@@ -15,6 +15,10 @@ from gaborscope.images.shot import Shot
 
 # Pixels further than this many white levels from zero are clipped, so that no sum overflows.
 BRIGHTEST = 1e4
+# It leaves room below the largest float32 for the overshoot of the resizing.
+LARGEST_PEAK = 1e37
+# The share of the evidence that lies beyond each side of its box.
+OUTSIDE_BOX = 0.1
 
 
 def working_image(shot: Shot, recipe: BankRecipe) -> Plane:
@@ -30,7 +34,7 @@ def working_image(shot: Shot, recipe: BankRecipe) -> Plane:
         channels = [plane * (peak / white) for plane, peak in frames]
     else:
         limit = BRIGHTEST * recipe.white_level
-        channels = [(plane * min(peak, 1e37)).clip(-limit, limit) for plane, peak in frames]
+        channels = [(plane * min(peak, LARGEST_PEAK)).clip(-limit, limit) for plane, peak in frames]
     grey: Plane = np.mean(channels, axis=0)
     if not recipe.colour:
         return grey
@@ -63,7 +67,7 @@ def evidence_maps(image: Plane, recipe: BankRecipe, feature_names: Sequence[str]
 
 
 def evidence_box(evidence: Plane) -> Box:
-    """Return the rectangle that leaves a tenth of the evidence beyond each of its sides."""
+    """Return the rectangle around most of the evidence. Without any, all pixels count alike."""
     weights = evidence.astype(np.float64) + 1e-9
     (left, right), (top, bottom) = (_middle_span(weights.sum(axis)) for axis in (0, 1))
     return Box(left, top, right, bottom)
@@ -71,7 +75,7 @@ def evidence_box(evidence: Plane) -> Box:
 
 def _middle_span(profile: Floats) -> tuple[float, float]:
     covered = np.cumulative_sum(profile, include_initial=True) / profile.sum()
-    start, end = np.interp([0.1, 0.9], covered, np.linspace(0, 1, len(covered)))
+    start, end = np.interp([OUTSIDE_BOX, 1 - OUTSIDE_BOX], covered, np.linspace(0, 1, len(covered)))
     return float(start), float(end)
 
 

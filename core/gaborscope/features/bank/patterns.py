@@ -14,6 +14,9 @@ HORIZONTAL, RISING, VERTICAL, FALLING = range(0, DIRECTIONS, DIRECTIONS // 4)
 _TURNS = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False, dtype=np.float32)
 _DOUBLED_ANGLES = np.array([np.cos(_TURNS), np.sin(_TURNS)])
 
+# Added to each channel, so that noise in black areas does not pass for colour.
+DIMMEST_CHANNEL = 0.05
+
 Seen = TypeVar("Seen")
 
 
@@ -98,8 +101,7 @@ HUE_PATTERNS: tuple[Pattern[Responses], ...] = (
 
 
 def _colour_shares(channels: Plane) -> Array:
-    # The added grey keeps the noise in black areas from passing for colour.
-    lit = _positive(channels) + 0.05
+    lit = _positive(channels) + DIMMEST_CHANNEL
     shares: Array = lit / lit.sum(axis=0)
     return shares
 

@@ -12,8 +12,10 @@ from gaborscope.features.bank.layers import TINY, Layer
 
 Weights = Callable[[Layer], Plane]
 
-BANDING_WAVELENGTHS = 4
-BANDING_CELLS = (12, 12)
+# Bands are sought at this multiple of a layer's wavelength, in these directions and cells.
+BANDING_WAVELENGTHS, BANDING_DIRECTIONS, BANDING_CELLS = 4, 4, (12, 12)
+# The squared radius, in half-widths, at which the weight of the centre has fallen to 1/e.
+CENTRE_RADIUS_SQUARED = 0.3
 
 
 def _everywhere(layer: Layer) -> Plane:
@@ -57,7 +59,7 @@ def _where_busiest(layer: Layer) -> Plane:
 
 
 def _near_the_centre(layer: Layer) -> Plane:
-    weights: Plane = np.exp(-(layer.grid.radius**2) / 0.3)
+    weights: Plane = np.exp(-(layer.grid.radius**2) / CENTRE_RADIUS_SQUARED)
     return weights
 
 
@@ -99,7 +101,8 @@ def _share_of_texture(name: str, where: str, weights: Weights) -> Pooling:
 def _banding(layer: Layer) -> Array:
     """A second-order response: the maps are themselves filtered, at a coarser scale."""
     maps = layer.deviation.reshape(-1, *layer.grid.shape)
-    waves = gabor_responses(maps, BANDING_WAVELENGTHS * layer.wavelength, 4, BANDING_CELLS)
+    wavelength = BANDING_WAVELENGTHS * layer.wavelength
+    waves = gabor_responses(maps, wavelength, BANDING_DIRECTIONS, BANDING_CELLS)
     return _ratio(abs(waves).mean(axis=(1, 2, 3)), layer.mean)
 
 

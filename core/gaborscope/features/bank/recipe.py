@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from gaborscope.errors import InvalidInputError
 from gaborscope.features.bank.catalogue import SCALE_NAMES, Catalogue, catalogue_for
+from gaborscope.features.bank.resizing import missing_share
 from gaborscope.features.base import BaseRecipe, Box, Feature
 from gaborscope.features.reading import Judge, Reading
 from gaborscope.features.status import Status
@@ -79,7 +80,6 @@ class BankRecipe(BaseRecipe):
     def read(self, shot: Shot, judge: Judge | None = None) -> Reading:
         # `measure` is built on this class, so it cannot be imported before it.
         from gaborscope.features.bank.measure import bank_values, working_image
-        from gaborscope.features.bank.resizing import missing_share
 
         missing = max(missing_share(frame, self.working_size) for frame in shot.frames)
         if missing > _MOST_MISSING:
