@@ -14,7 +14,6 @@ import json
 import subprocess
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +24,10 @@ from sklearn.metrics.cluster import contingency_matrix
 from gaborscope.features.bank.recipe import BankRecipe
 from gaborscope.features.bank.resizing import resized
 from gaborscope_training.datasets.opening import open_data
-from gaborscope_training.evaluation import evaluate_recipe
-from gaborscope_training.folds import cross_validation, fit_each
-from gaborscope_training.report import as_json
+from gaborscope_training.evaluation import chosen_part
+from gaborscope_training.fitting import fit_tables
+from gaborscope_training.folds import cross_validation, fit_each, hold_out
+from gaborscope_training.scoring import Predictions
 from gaborscope_training.table import labelled_table
 from gaborscope_training.workers import workers
 
@@ -46,17 +46,36 @@ def pixels(samples):
     return np.array([plane.ravel() * peak for plane, peak in planes], float)
 
 
+def planned(table, part):
+    """Return the table and the folds that `evaluate --repeats 1` scores this part with."""
+    if part in ("val", "test"):
+        return table, hold_out(table, part).folds
+    table = table.only(lambda sample: sample.part not in ("val", "test"))
+    return table, cross_validation(table, folds=6, repeats=1, seed=0).folds
+
+
+def on_pixels(path, part):
+    """The same rows, folds, selection and boosting, with pixels in place of the features."""
+    data = open_data(path)
+    table = labelled_table(data, BankRecipe(size=(24, 24), colour=False, kept=("bright_mean",)))
+    table, folds = planned(table, chosen_part(table, part))
+    values = pixels(data.samples)[table.positions]
+    classes, truth = np.unique(table.labels, return_inverse=True)
+    given = [
+        fit_tables(values[fitted], table.labels[fitted]).probabilities(values[held_out])
+        for fitted, held_out, _ in folds
+    ]
+    scored = np.concatenate([fold.held_out for fold in folds])
+    return Predictions(tuple(classes), truth[scored], np.concatenate(given)[np.newaxis])
+
+
 def classify(path, options):
     part = ["--part", options.part] if options.part else []
     bank = gaborscope(
         "evaluate", path, "--recipe=bank", "--repeats=1", *part, "--jobs", options.jobs
     )
-
-    # The same rows, folds, selection and boosting, with pixels in place of the features.
-    data = open_data(path)
-    table = labelled_table(data, BankRecipe(size=(24, 24), colour=False, kept=("bright_mean",)))
-    table = replace(table, values=pixels(data.samples)[table.positions])
-    plain = as_json(evaluate_recipe(table, repeats=1, part=options.part))
+    predictions = on_pixels(path, options.part)
+    plain = dict(predictions.scores("")) | {"spread": dict(predictions.spread())}
 
     print(f"{path.name}: {bank['count']} images, {bank['method']}")
     for name, scores in (("bank", bank), ("pixels", plain)):
@@ -65,14 +84,12 @@ def classify(path, options):
 
 
 def reasons(path, _):
-    table = labelled_table(open_data(path), BankRecipe())
-    table = table.only(lambda sample: sample.part not in ("val", "test"))
-    folds = cross_validation(table, folds=6, repeats=1, seed=0).folds
+    table, folds = planned(labelled_table(open_data(path), BankRecipe()), "train")
     models = fit_each(table, [fold.fitted for fold in folds], seed=0)
     figures = []
     for fold, tables in zip(folds, models, strict=True):
-        for row in tables.contributions(table.values[fold.held_out]):
-            logits = tables.summed(row)
+        rows = table.values[fold.held_out]
+        for row, logits in zip(tables.contributions(rows), tables.logits(rows), strict=True):
             terms = tables.by_class(row)[logits.argmax()]
             five = terms[np.argsort(-abs(terms))[:5]]
             shares = abs(five).sum() / abs(terms).sum(), five.sum() / terms.sum()
