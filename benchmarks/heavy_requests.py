@@ -40,6 +40,12 @@ def cloud(side: int, dtype: str = "f8") -> np.ndarray:
     return (DEPTH.clip(0, 4) * 60).round().astype(dtype)[np.ix_(rows, columns)]
 
 
+def speckled(side: int) -> np.ndarray:
+    """The most that is answered on the event loop: a large cloud with thousands of holes."""
+    grains = np.random.default_rng(0).uniform(0.3, 1.7, (side // 8, side // 8))
+    return cloud(side) / 60 * np.kron(grains, np.ones((8, 8)))
+
+
 def frames(side: int, dtype: str) -> dict[str, np.ndarray]:
     light = np.full((side, side), 2000, dtype)
     return {"atoms": light - 7 * cloud(side, dtype), "light": light, "dark": light // 20}
@@ -79,6 +85,7 @@ def padded(body: bytes) -> bytes:
 
 
 KINDS: dict[str, Callable[[], bytes | encoded.Upload]] = {
+    ".npy, a million pixels of speckle": lambda: encoded.npy(speckled(1000)),
     ".npy, 64 MB": lambda: encoded.npy(cloud(5790, "u2")),
     "three .npy parts, 64 MB": lambda: three_parts(3340),
     ".npz, 100 million doubles": lambda: written(np.savez_compressed, cloud(10_000)),
