@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -101,8 +102,9 @@ def _describe_token(app: FastAPI) -> None:
     app.openapi = openapi  # type: ignore[method-assign]
 
 
+@cache
 def warm_up() -> None:
-    """Load the compiled loops now, so that the first shot is as quick as any other."""
+    """Compile or load the loops now, so that the first shot is as quick as any other."""
     sample = read_image(SAMPLES / "longitudinal.npy")
     model = load_model(f"{DEFAULT_MODEL}:1")
     for angle in None, 1.0:  # a turned shot takes one loop more
@@ -117,6 +119,4 @@ def warm_up() -> None:
     holed = sample.astype("float32")
     pack_image(holed)
     holed[60:65, 60:65] = 0
-    load_model("cores").explain(
-        holed, apparatus=NONE
-    )  # a fifth of all shots are searched for cores
+    model.predict(holed, apparatus=NONE)  # searched for cores, as a fifth of all shots are

@@ -25,7 +25,7 @@ from gaborscope.features.base import Feature
 SCALE_NAMES = ("very fine", "fine", "medium", "coarse", "very coarse")
 
 
-class Source(NamedTuple):
+class FeatureSource(NamedTuple):
     """Which map a feature pools, and how."""
 
     layer: int
@@ -42,7 +42,7 @@ class Catalogue:
     """
 
     features: tuple[Feature, ...]
-    sources: dict[str, Source]
+    sources: dict[str, FeatureSource]
     steps: tuple[tuple[int, Pooling], ...]
     positions: Indices
 
@@ -66,14 +66,14 @@ def catalogue_for(scales: int, colour: bool, kept: tuple[str, ...] | None) -> Ca
     )
 
 
-def _offered(scales: int, colour: bool) -> Iterator[tuple[Feature, Source]]:
+def _offered(scales: int, colour: bool) -> Iterator[tuple[Feature, FeatureSource]]:
     for layer in range(scales + 1):
         scale = f"{SCALE_NAMES[layer - 1]} " if layer else ""
         for number, pattern in enumerate(_patterns_in(layer, colour)):
             for pooling in _poolings_for(layer, pattern.name):
                 name = f"{scale}{pattern.name}_{pooling.name}".replace(" ", "_")
                 meaning = pooling.words.format(scale + pattern.words)
-                yield Feature(name, pooling.unit, meaning), Source(layer, number, pooling)
+                yield Feature(name, pooling.unit, meaning), FeatureSource(layer, number, pooling)
 
 
 def _patterns_in(layer: int, colour: bool) -> tuple[Pattern[Any], ...]:
