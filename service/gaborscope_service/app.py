@@ -14,7 +14,9 @@ from fastapi_offline import FastAPIOffline
 from threadpoolctl import threadpool_limits
 
 from gaborscope.apparatus_files import NONE
+from gaborscope.features.cores.recipe import CoreRecipe
 from gaborscope.images.reading import import_readers, read_image
+from gaborscope.images.shot import Shot
 from gaborscope.model.store import DEFAULT_MODEL, load_model
 from gaborscope.samples import SAMPLES
 from gaborscope_service.access import Access
@@ -116,7 +118,8 @@ def warm_up() -> None:
         light = np.full_like(sample, 1000, kind)
         model.predict([light * np.exp(-sample.astype(kind)), light, 0 * light], apparatus=NONE)
         model.predict(sample.astype(kind), apparatus=NONE)
+    model.read(Shot.of(sample)).excitations[0].hats.whole.curve()  # as a picture draws it
     holed = sample.astype("float32")
     pack_image(holed)
     holed[60:65, 60:65] = 0
-    model.predict(holed, apparatus=NONE)  # searched for cores, as a fifth of all shots are
+    CoreRecipe().read(Shot.of(holed))  # a fifth of all shots are searched for cores

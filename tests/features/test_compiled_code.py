@@ -28,3 +28,20 @@ def test_compiled_code_is_kept_until_any_source_changes(tmp_path):
     assert value_and_cache_hits(5) == ["10", "0"]
     assert value_and_cache_hits(5) == ["10", "1"]
     assert sorted(path.suffix for path in tmp_path.rglob("*.nb?")) == [".nbc", ".nbi"]
+
+
+UNLOADED = """
+import gc
+from numba.core.dispatcher import Dispatcher
+from gaborscope_service.app import warm_up
+
+warm_up()
+loops = [one for one in gc.get_objects() if issubclass(type(one), Dispatcher)]
+ours = [one for one in loops if one.__module__.startswith("gaborscope")]
+print(len(ours), *(one.__name__ for one in ours if not one.overloads))
+"""
+
+
+def test_a_service_loads_every_loop_before_its_first_shot():
+    count, *unloaded = subprocess.check_output([sys.executable, "-c", UNLOADED], text=True).split()
+    assert int(count) > 40 and not unloaded
