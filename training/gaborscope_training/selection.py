@@ -35,10 +35,10 @@ def tails_of(values: Floats) -> Array:
     with no value beyond the median is all zeros.
     """
     ranks = ((rankdata(values, axis=0) - 0.5) / len(values)).astype(np.float32)
-    tails: Array = np.square((np.dstack([1 - ranks, ranks]) - TAIL_START).clip(min=0))
+    tails = np.square((np.dstack([1 - ranks, ranks]) - TAIL_START).clip(min=0))
     exists = np.dstack([values.min(axis=0), values.max(axis=0)]) != medians(values)[:, np.newaxis]
-    tails = np.divide(tails, tails.std(axis=0), out=np.zeros_like(tails), where=exists)
-    return tails.reshape(len(values), -1)
+    scaled: Array = np.divide(tails, tails.std(axis=0), out=np.zeros_like(tails), where=exists)
+    return scaled.reshape(len(values), -1)
 
 
 def medians(values: Floats) -> Floats:
