@@ -74,6 +74,8 @@ def test_a_bank_adapts_to_the_images_and_keeps_only_what_it_uses(tmp_path, home)
     artifact, evaluation = train(open_data(tmp_path / "data"), RECIPES["bank"])
     assert artifact.recipe.size == (30, 30)
     assert len(artifact.recipe.features) < len(evaluation.table.recipe.features)
+    # Its terms need about ten, which are too few to tell that an image is unfamiliar.
+    assert len(artifact.recipe.features) > 40
     model = Store(home).add("stripes", artifact)
     served = model.predict(evaluation.table.samples[0].load()).probabilities
     assert [*served.values()] == pytest.approx(evaluation.predictions.probabilities[0, 0])

@@ -17,6 +17,7 @@ from gaborscope.model.store import bundled_model
 from gaborscope.model.tables import Tables
 from gaborscope_training.candidates import NOTHING, taking
 from gaborscope_training.detector import Labelled, needs_teaching, taught
+from gaborscope_training.fitting import WIDEST_UNSELECTED
 from gaborscope_training.folds import fit_each
 from gaborscope_training.scoring import aligned
 from gaborscope_training.table import SMALLEST_CLASS, FeatureTable, counted, why_left_out
@@ -143,12 +144,20 @@ def ranges_of(recipe: Recipe, tables: Tables, fitted: Floats) -> TrainingRanges:
     """Return the ranges that a model would be stored with, if it was fitted on these rows."""
     lowest, highest = fitted.min(axis=0), fitted.max(axis=0)
     # A stored model has only the features that it uses, and an empty range is not judged.
-    is_used = np.isin(np.arange(fitted.shape[1]), used_columns(tables))
+    is_used = np.isin(np.arange(fitted.shape[1]), used_columns(tables, fitted.shape[1]))
     return TrainingRanges(recipe, lowest, np.where(is_used, highest, lowest), len(fitted))
 
 
-def used_columns(tables: Tables) -> list[int]:
-    return sorted({column for term in tables.terms for column in term.columns})
+def used_columns(tables: Tables, width: int) -> list[int]:
+    """Return the columns that a stored model keeps, of a table with so many.
+
+    A few chosen features seldom show that an image is unfamiliar. So a model that has few also
+    keeps others, spread evenly over the table.
+    """
+    used = {column for term in tables.terms for column in term.columns}
+    if width > WIDEST_UNSELECTED:
+        used.update(np.linspace(0, width - 1, max(WIDEST_UNSELECTED - len(used), 0), dtype=int))
+    return sorted(map(int, used))
 
 
 def _found(

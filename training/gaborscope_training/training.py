@@ -168,8 +168,8 @@ def _artifact(
 
 
 def _narrowed(table: FeatureTable, tables: Tables) -> tuple[FeatureTable, Tables]:
-    """Keep only the features that some term uses, so that serving measures no others."""
-    used = used_columns(tables)
+    """Keep only the features that the model uses, so that serving measures no others."""
+    used = used_columns(tables, table.values.shape[1])
     classes = [
         replace(
             one,
