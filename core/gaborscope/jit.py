@@ -67,7 +67,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 @cache
 def _announce_compiling() -> None:
     logging.getLogger(__name__).warning(
-        "Compiling, which can take half a minute. The result is kept for later runs."
+        "Compiling, which can take a minute. The result is kept for later runs."
     )
 
 
