@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 from scipy.stats import rankdata
 
 from gaborscope.arrays import Array, Floats, Indices
+from gaborscope.features.bank.recipe import BankRecipe
 
 MOST_TAILS = 50
 # Only the tails that do best alone compete. The rest would mostly be chosen for their noise.
@@ -22,7 +23,7 @@ TAIL_START = 0.25
 PENALTY, INTERCEPT_PENALTY = 15.0, 0.1
 # In most of a class's rows, so many terms should carry half of the evidence. The margin is for the
 # EBM, which spreads it a little more evenly than this model does.
-REASONS, REASONS_SHARE = 5, 0.52
+REASONS, REASONS_SHARE = BankRecipe.most_reasons, 0.52
 # A tail with this score statistic joins all the same, because the answers would suffer without it.
 # By chance, one tail in a thousand reaches it (chi-squared, one degree of freedom).
 DECISIVE_GAIN = 10.8

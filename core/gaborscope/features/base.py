@@ -13,6 +13,9 @@ from pydantic import BaseModel, ConfigDict
 from gaborscope.features.reading import Judge, Reading
 from gaborscope.images.shot import Shot
 
+# A few physical features decide a class, so this many terms tell most of why.
+USUAL_REASONS = 3
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -60,6 +63,8 @@ class BaseRecipe(BaseModel):
 
     # What its model classifies, in the plural.
     noun: ClassVar[str]
+    # How many of the terms in favour of a class are put into words.
+    most_reasons: ClassVar[int] = USUAL_REASONS
     # The key of its panels in `plots.picture`.
     drawn_as: ClassVar[str]
     # A cloud is shown in false colour, with its higher rows up.

@@ -23,7 +23,8 @@ class ClassExplainer:
         self.terms = named_terms(
             artifact.tables.classes, artifact.recipe.features, artifact.percentiles
         )
-        self._reasons = Reasons(self.terms, artifact.percentiles, artifact.recipe.noun)
+        noun, most = artifact.recipe.noun, artifact.recipe.most_reasons
+        self._reasons = Reasons(self.terms, artifact.percentiles, noun, most)
 
     def fields(self, reading: Reading, row: Floats | None, label: str) -> dict[str, Any]:
         """Return the fields that an Explanation adds. Without a label they are empty."""

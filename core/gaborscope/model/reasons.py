@@ -5,12 +5,11 @@ from functools import cache
 from typing import Any
 
 from gaborscope.arrays import Floats
-from gaborscope.features.base import Feature
+from gaborscope.features.base import USUAL_REASONS, Feature
 from gaborscope.model.terms import NamedTerm
 from gaborscope.model.training_counts import SimilarRows, TrainingCounts
 from gaborscope.model.wording import percent
 
-MOST_IN_FAVOUR = 3
 # A rate among fewer training rows than this is uncertain by more than an eighth.
 TOO_FEW = 15
 # A term with less than this share of the strongest one's contribution decided nothing.
@@ -23,10 +22,19 @@ _FEW = "too few to go by."
 
 
 class Reasons:
-    """`noun` is what the model classifies, in the plural: "shots", "images" or "dips"."""
+    """`noun` is what the model classifies, in the plural: "shots", "images" or "dips".
 
-    def __init__(self, terms: dict[str, list[NamedTerm]], percentiles: Floats, noun: str) -> None:
-        self._terms, self._noun = terms, noun
+    At `most` so many terms are given in favour.
+    """
+
+    def __init__(
+        self,
+        terms: dict[str, list[NamedTerm]],
+        percentiles: Floats,
+        noun: str,
+        most: int = USUAL_REASONS,
+    ) -> None:
+        self._terms, self._noun, self._most = terms, noun, most
         self._usual: list[list[float]] = percentiles[_USUAL].T.tolist()
         self._counts = cache(TrainingCounts)
 
@@ -81,7 +89,7 @@ class Reasons:
         support = contributions if given else -contributions
         order, scores = support.argsort().tolist(), support.tolist()
         least = max(_LEAST_SHARE * scores[order[-1]], 0)
-        in_favour = [index for index in order[::-1][:MOST_IN_FAVOUR] if scores[index] > least]
+        in_favour = [index for index in order[::-1][: self._most] if scores[index] > least]
         for index in in_favour + [index for index in order[:1] if scores[index] < 0]:
             term = self._terms[label][index]
             yield term, [row[column] for column in term.table.columns], float(contributions[index])

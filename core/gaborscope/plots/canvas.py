@@ -139,7 +139,7 @@ class Sheet:
         from PIL import Image, ImageDraw
 
         narrow = [plot for plot in self.plots if not plot.wide]
-        columns = 3 if len(narrow) in (3, 5, 6) else 2
+        columns = 2 if len(narrow) in (0, 1, 2, 4) else 3
         rows = [[plot] for plot in self.plots if plot.wide]
         rows += [narrow[first : first + columns] for first in range(0, len(narrow), columns)]
         grid = Image.fromarray(_grid(rows, columns * WIDTH))

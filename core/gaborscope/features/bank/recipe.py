@@ -36,6 +36,7 @@ class BankRecipe(BaseRecipe):
     """
 
     noun: ClassVar[str] = "images"
+    most_reasons: ClassVar[int] = 5
     drawn_as: ClassVar[str] = "evidence"
     reads_clouds: ClassVar[bool] = False
 
