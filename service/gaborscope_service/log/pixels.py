@@ -45,7 +45,7 @@ def pack_frames(frames: Sequence[Array]) -> bytes:
     """A failed shot may hold any value. What no image can show becomes 0."""
     if not frames:
         return b""
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         return pack_image(np.nan_to_num(np.dstack(frames).astype(np.float32), posinf=0, neginf=0))
 
 
