@@ -2,7 +2,6 @@
 
 import json
 import multiprocessing
-import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -20,7 +19,7 @@ from gaborscope.model.batches import Source, readings_of, sources_in
 from gaborscope.model.model import Model
 from gaborscope.model.rows import cells_in, columns_of, rows_of, variable_cells
 from gaborscope.model.store import load_model
-from gaborscope.processes import exit_after
+from gaborscope.processes import follow_parent
 from gaborscope.spreadsheet import write_csv
 from gaborscope_cli.options import check_output
 from gaborscope_training.datasets.folders import is_marked_simulated
@@ -78,7 +77,7 @@ def _answering(
         yield map(partial(_answers, model), sources)
         return
     jobs = min(jobs, len(sources) // _SOURCES_A_TASK)
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_START), _follow_parent)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_START), follow_parent)
     try:
         work = partial(_answers_by_name, f"{model.name}:{model.version}")
         yield pool.map(work, sources, chunksize=_SOURCES_A_TASK)
@@ -98,13 +97,6 @@ _loaded = cache(load_model)
 
 def _answers_by_name(reference: str, source: Source) -> list[Prediction]:
     return _answers(_loaded(reference), source)
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end if that is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if parent := multiprocessing.parent_process():
-        exit_after(parent.join)
 
 
 @contextmanager
