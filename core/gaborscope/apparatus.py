@@ -77,13 +77,13 @@ class Apparatus(BaseModel):
         except ValidationError as error:
             raise InvalidInputError(first_fault(error.errors())) from error
 
-    def under(self, options: "Apparatus") -> "Apparatus":
+    def under(self, options: "Apparatus") -> Self:
         """Return it with the keys that `options` sets. A species brings its own cross-section."""
-        if self is NO_APPARATUS or options is NO_APPARATUS:
-            return options if self is NO_APPARATUS else self
         given = {key: getattr(options, key) for key in options.model_fields_set}
         if "species" in given:
             given.setdefault("cross_section_um2", None)
+        if not given:
+            return self
         return self.model_copy(update=given | {"from_file": self.from_file - given.keys()})
 
     def without_file(self) -> Self:
